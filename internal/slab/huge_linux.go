@@ -1,0 +1,7 @@
+package slab
+
+import "golang.org/x/sys/unix"
+
+func adviseHugePages(b []byte) {
+	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only a hint
+}

@@ -1,0 +1,36 @@
+// Package slab allocates large, zeroed, pointer-free memory outside the Go heap.
+//
+// On the heap, the collector would let such memory double before it ran, and would hand it out in
+// small pages, whose faults cost as much as sorting does. A slab is returned to the system when freed.
+package slab
+
+// Memory below this size comes from the heap, where it is cheaper than a system call.
+const leastMapped = 128 << 10
+
+// New returns size zeroed bytes, aligned to 8. It panics if the system has no more memory.
+func New(size int) []byte {
+	if size < leastMapped {
+		return make([]byte, size, (size+15)&^15)
+	}
+	return reserve(size)
+}
+
+// Free releases a slab, which may have been shortened but not cut at its start. Nil is allowed.
+// Nothing may point into the slab afterwards.
+func Free(b []byte) {
+	if cap(b) > leastMapped {
+		release(b[:cap(b)])
+	}
+}
+
+// Grow returns a slab with the contents and length of b and room for at least capacity bytes.
+// If that is a new one, b is freed.
+func Grow(b []byte, capacity int) []byte {
+	if capacity <= cap(b) {
+		return b
+	}
+	grown := New(max(capacity, cap(b)+cap(b)/2))[:len(b)]
+	copy(grown, b)
+	Free(b)
+	return grown
+}

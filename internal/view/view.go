@@ -1,0 +1,32 @@
+// Package view reinterprets memory without copying it.
+//
+// The engine passes keys and records between its kernels as strings that point into buffers. Such a
+// view is valid only while the buffer is neither reused nor released, so it never reaches user code.
+package view
+
+import "unsafe"
+
+// String returns b as a string. The caller must not change b while the string is in use.
+func String(b []byte) string {
+	// Sound by the contract above: the bytes do not change while they are seen as a string.
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
+// Bytes returns s as a slice, which must not be written to.
+func Bytes(s string) []byte {
+	// Sound by the contract above: nothing writes through the slice.
+	return unsafe.Slice(unsafe.StringData(s), len(s))
+}
+
+// Slice returns b as a slice of T. T must hold no pointers, and b must be aligned for it, as slabs are.
+func Slice[T any](b []byte) []T {
+	var zero T
+	// Sound by the contract above: any bytes are a valid T, and the result ends inside b.
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(zero)))
+}
+
+// SizeOf returns the bytes that a T takes in a slice.
+func SizeOf[T any]() int {
+	var zero T
+	return int(unsafe.Sizeof(zero))
+}
