@@ -1,0 +1,12 @@
+//go:build !(amd64 || arm64) || asan || msan
+
+package view
+
+import "encoding/binary"
+
+// Load returns the first 8 bytes of s as a little-endian number, with zeros for those that s lacks.
+func Load(s string) uint64 {
+	var b [8]byte
+	copy(b[:], s)
+	return binary.LittleEndian.Uint64(b[:])
+}
