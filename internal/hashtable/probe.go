@@ -1,77 +1,31 @@
 package hashtable
 
 import (
-	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
 	"runtime"
 
 	"github.com/cleave/cleave/internal/view"
 )
 
-// A slot holds a key's tag in low and high. The tag of a short key is its bytes, with its length plus
-// one in the top byte of high; that of a long key is its hash, and longKey. High is zero in an empty slot.
-type slot struct {
-	low      uint64
-	high, id uint32
-}
-
-const (
-	shortBytes = 11
-	longKey    = 0xFF << 24
-	batchKeys  = 256 // an index fits a byte, and the slots touched stay in the first-level cache
-)
-
-// Random seeds keep any prepared input from colliding. Ids do not depend on them.
-var (
-	longSeed          = maphash.MakeSeed()
-	lowSeed, highSeed = rand.Uint64(), rand.Uint64()
-)
-
-func tagOf(key string) (low uint64, high uint32) {
-	if len(key) > shortBytes {
-		return maphash.String(longSeed, key), longKey
-	}
-	return view.Load(key), shortHigh(key)
-}
-
-func shortHigh(key string) uint32 {
-	return uint32(view.Load(key[min(len(key), 8):])) | uint32(len(key)+1)<<24
-}
-
-func hash(low uint64, high uint32) uint64 {
-	upper, lower := bits.Mul64(low^lowSeed, uint64(high)^highSeed)
-	return (upper ^ lower) * 0x9E3779B97F4A7C15
-}
+const batchKeys = 256 // an index fits a byte, and the slots touched stay in the first-level cache
 
 // A batch is the working state for up to batchKeys keys.
 type batch struct {
 	low, hash [batchKeys]uint64
 	high      [batchKeys]uint32
-	long      [batchKeys]uint8 // the indexes of long keys
-	open      [batchKeys]uint8 // the indexes of keys that have no id yet
+	at        [batchKeys]uint64 // the slot that each key's probe has reached
+	long      [batchKeys]uint8  // the indexes of long keys
+	open      [batchKeys]uint8  // the indexes of the keys that the next step works on
 }
 
 // Assign sets ids[i] to the id of keys[i]. A new key gets the id Len(), in the order of keys.
 // The keys must not be views into this table.
 func (t *Table) Assign(keys []string, ids []uint32) {
-	if len(keys) > 0 {
-		t.Reserve(1)
-	}
 	var b batch
 	for len(keys) > 0 {
 		n := min(len(keys), batchKeys)
-		for _, i := range t.findAtHome(&b, keys[:n], ids[:n]) {
-			s := t.probe(&b, i, keys[i])
-			if s.high == 0 {
-				if t.count == keyLimit(len(t.slots)) {
-					t.Reserve(t.count + 1)
-					s = t.probe(&b, i, keys[i])
-				}
-				*s = slot{b.low[i], b.high[i], t.store(keys[i])}
-			}
-			ids[i] = s.id
-		}
+		t.Reserve(1)
+		t.find(&b, keys[:n], ids[:n])
+		t.insert(&b, keys[:n], ids[:n])
 		keys, ids = keys[n:], ids[n:]
 	}
 }
@@ -87,86 +41,140 @@ func (t *Table) Find(keys []string, ids []uint32) {
 	var b batch
 	for len(keys) > 0 {
 		n := min(len(keys), batchKeys)
-		for _, i := range t.findAtHome(&b, keys[:n], ids[:n]) {
-			if s := t.probe(&b, i, keys[i]); s.high != 0 {
-				ids[i] = s.id
-			}
-		}
+		t.find(&b, keys[:n], ids[:n])
 		keys, ids = keys[n:], ids[n:]
 	}
 }
 
-// probe returns the slot of the batch's key i, or the empty one where it belongs.
-func (t *Table) probe(b *batch, i uint8, key string) *slot {
-	low, high := b.low[i], b.high[i]
-	for at := b.hash[i] >> (t.shift & 63); ; at = (at + 1) & uint64(len(t.slots)-1) {
-		s := &t.slots[at]
-		if s.high == 0 || s.low == low && s.high == high && (high != longKey || t.Key(s.id) == key) {
-			return s
-		}
+// find probes for all keys together, a slot at a time. No branch depends on what a slot holds, so
+// none is mispredicted, and the processor fetches many slots at once.
+func (t *Table) find(b *batch, keys []string, ids []uint32) {
+	long := b.tag(keys)
+	if len(t.slots) > sparseSlots {
+		touch(t.slots, b.hash[:len(keys)], t.shift)
+	}
+	for open := b.matchFirst(t.slots, t.shift, ids); len(open) > 0; {
+		open = b.matchNext(t.slots, open, ids)
+	}
+	if len(long) > 0 {
+		t.confirm(b, long, keys, ids)
 	}
 }
 
-// findAtHome finds the keys that are in the first slot of their probe, as most are. It gives the others
-// the id Missing and returns their indexes in order.
-func (t *Table) findAtHome(b *batch, keys []string, ids []uint32) []uint8 {
-	long := b.tag(keys)
-	b.match(t.slots, t.shift, ids)
-	if len(long) > 0 {
-		t.confirm(long, keys, ids)
+// touch loads each key's first slot. The shorter the loop, the more cache misses overlap.
+//
+//go:noinline
+func touch(slots []slot, hashes []uint64, shift uint) (sum uint32) {
+	for _, h := range hashes {
+		sum += slots[h>>(shift&63)].id
 	}
-	n := 0
-	for i, id := range ids {
-		b.open[uint8(n)] = uint8(i)
-		n += int((uint64(id) + 1) >> 32) // id == Missing, without a branch
+	return sum
+}
+
+// matchFirst finds the keys that are in their first slot, as most are, and returns the others.
+//
+//go:noinline
+func (b *batch) matchFirst(slots []slot, shift uint, ids []uint32) []uint8 {
+	var n uint64
+	for i := range ids[:min(len(ids), batchKeys)] {
+		at := b.hash[i] >> (shift & 63)
+		s := &slots[at]
+		ids[i], b.at[i], b.open[uint8(n)] = s.id, at, uint8(i)
+		var other uint64
+		if (s.low^b.low[i])|uint64(s.high^b.high[i]) != 0 {
+			other = 1
+		}
+		n += other
 	}
 	return b.open[:n]
 }
 
-// tag computes tags and hashes, and returns the indexes of the long keys.
-func (b *batch) tag(keys []string) []uint8 {
-	n := 0
-	for i, key := range keys {
-		var low uint64
-		var high uint32
-		if len(key) <= shortBytes { // tagOf, which is too large to be inlined
-			low, high = view.Load(key), shortHigh(key)
-		} else {
-			low, high = tagOf(key)
-			b.long[uint8(n)] = uint8(i)
-			n++
-		}
-		b.low[uint8(i)], b.high[uint8(i)], b.hash[uint8(i)] = low, high, hash(low, high)
-	}
-	return b.long[:n]
-}
-
-// match has no branch that depends on a slot, so the processor fetches many at once.
+// matchNext tries the slot that each open key has reached, and returns the keys whose probe goes on.
 //
 //go:noinline
-func (b *batch) match(slots []slot, shift uint, ids []uint32) {
-	for i := range ids {
-		s := &slots[b.hash[uint8(i)]>>(shift&63)]
-		id := s.id
-		if (s.low^b.low[uint8(i)])|uint64(s.high^b.high[uint8(i)]) != 0 {
+func (b *batch) matchNext(slots []slot, open []uint8, ids []uint32) []uint8 {
+	var n uint64
+	for _, i := range open {
+		at := b.at[i] & uint64(len(slots)-1)
+		s := &slots[at]
+		id, high := s.id, s.high
+		if (s.low^b.low[i])|uint64(high^b.high[i]) != 0 {
 			id = Missing
 		}
-		ids[i] = id
+		step := nonZero(high) &^ nonZero(^id)
+		ids[i], b.at[i], b.open[uint8(n)] = id, at+step, i
+		n += step
 	}
+	return b.open[:n]
 }
 
-// confirm withdraws the ids of long keys that matched by their hash alone.
-func (t *Table) confirm(long []uint8, keys []string, ids []uint32) {
+// missing returns the indexes of the keys that have no id, in order.
+func (b *batch) missing(ids []uint32) []uint8 {
+	var n uint64
+	for i, id := range ids {
+		b.open[uint8(n)] = uint8(i)
+		n += (uint64(id) + 1) >> 32
+	}
+	return b.open[:n]
+}
+
+// nonZero returns 1 or 0, without a branch.
+func nonZero(x uint32) uint64 { return -uint64(x) >> 63 }
+
+// confirm checks the long keys that matched by their hash against the stored keys.
+// That takes two more cache misses, which overlap only if all keys take each step together.
+func (t *Table) confirm(b *batch, long []uint8, keys []string, ids []uint32) {
+	var n uint64
+	for _, i := range long {
+		long[n] = i
+		n += nonZero(^ids[i])
+	}
+	long = long[:n]
+	var starts, ends [batchKeys]uint64
+	for _, i := range long {
+		starts[i], ends[i] = t.offsets[ids[i]], t.offsets[int(ids[i])+1]
+	}
 	var touched byte
 	for _, i := range long {
-		if id := ids[i]; id != Missing {
-			touched += t.text[t.offsets[id]]
-		}
+		touched += t.text[starts[i]] ^ t.text[ends[i]-1]
 	}
 	runtime.KeepAlive(touched)
 	for _, i := range long {
-		if id := ids[i]; id != Missing && t.Key(id) != keys[i] {
+		if view.String(t.text[starts[i]:ends[i]]) != keys[i] {
+			b.at[i] = b.hash[i] >> t.shift
 			ids[i] = Missing
+			if s := t.probe(b, i, keys[i]); s.high != 0 {
+				ids[i] = s.id
+			}
+		}
+	}
+}
+
+// insert adds the keys that find missed. It probes on, since the batch may repeat a key or collide with itself.
+func (t *Table) insert(b *batch, keys []string, ids []uint32) {
+	for _, i := range b.missing(ids) {
+		s := t.probe(b, i, keys[i])
+		if s.high == 0 {
+			if t.count == keyLimit(len(t.slots)) {
+				t.Reserve(t.count + 1)
+				for j, h := range b.hash[:len(keys)] {
+					b.at[j] = h >> t.shift
+				}
+				s = t.probe(b, i, keys[i])
+			}
+			*s = slot{b.low[i], b.high[i], t.store(keys[i])}
+		}
+		ids[i] = s.id
+	}
+}
+
+// probe continues the search for the batch's key i, and returns its slot or the empty one where it belongs.
+func (t *Table) probe(b *batch, i uint8, key string) *slot {
+	low, high := b.low[i], b.high[i]
+	for at := b.at[i]; ; at++ {
+		s := &t.slots[at&uint64(len(t.slots)-1)]
+		if s.high == 0 || s.low == low && s.high == high && (high != longKey || t.Key(s.id) == key) {
+			return s
 		}
 	}
 }

@@ -18,6 +18,7 @@ const Missing = ^uint32(0)
 const (
 	slotBytes   = 16
 	offsetBytes = 8
+	pageBytes   = 4096
 	leastSlots  = 16
 	leastText   = 64
 	// Up to this many slots, memory matters less than collisions do.
@@ -113,12 +114,18 @@ func (t *Table) Reserve(keys int) {
 	t.offsets = view.Slice[uint64](t.offsetSlab)
 }
 
-// moveSlots writes almost sequentially, since a slot's index is the top of its hash.
+// moveSlots writes almost sequentially, since a slot's index is the top of its hash. It spoils from.
 func moveSlots(to, from []slot, shift uint) {
+	// A fresh page that is read before it is written would fault twice.
+	for i := 0; i < len(to); i += pageBytes / slotBytes {
+		to[i].id = 0
+	}
+	var full uint64
 	for _, s := range from {
-		if s.high == 0 {
-			continue
-		}
+		from[full] = s
+		full += nonZero(s.high)
+	}
+	for _, s := range from[:full] {
 		i := hash(s.low, s.high) >> (shift & 63)
 		for to[i].high != 0 {
 			i = (i + 1) & uint64(len(to)-1)

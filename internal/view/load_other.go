@@ -10,3 +10,6 @@ func Load(s string) uint64 {
 	copy(b[:], s)
 	return binary.LittleEndian.Uint64(b[:])
 }
+
+// Peek would read past the end of s, which this build does not allow, so it returns false.
+func Peek(string) (low, high uint64, ok bool) { return 0, 0, false }
