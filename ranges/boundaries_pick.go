@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/sorter"
 	"github.com/cleave/cleave/internal/sortkey"
+	"github.com/cleave/cleave/internal/view"
 )
 
 // PickStarts returns strictly ascending starts for [NewBoundaries] that cut the sample into ranges of
@@ -71,8 +73,10 @@ func sortSample(keys []string) {
 			return
 		}
 	}
-	data := make([]byte, 0, size)
-	entries := make([]sorter.Entry, 2*len(keys))
+	entryBytes := 2 * len(keys) * view.SizeOf[sorter.Entry]()
+	memory := slab.New(entryBytes + size)
+	defer slab.Free(memory)
+	entries, data := view.Slice[sorter.Entry](memory[:entryBytes]), memory[entryBytes:entryBytes]
 	entries, scratch := entries[:len(keys)], entries[len(keys):]
 	for i, key := range keys {
 		data = binary.LittleEndian.AppendUint32(data, uint32(i))

@@ -17,6 +17,7 @@ type keyTrie struct {
 	nodes   []trieNode
 	edges   []uint64 // for each node, the least words of its intervals, ascending from 0
 	targets []uint32 // for each edge, a range, or toNode plus the index of a node
+	root    rootIndex
 }
 
 type trieNode struct {
@@ -70,7 +71,39 @@ func newKeyTrie(starts []string) keyTrie {
 		node.size = uint32(len(t.edges)) - node.first
 		t.nodes = append(t.nodes, node)
 	}
+	t.root = newRootIndex(t.edges[:t.nodes[0].size])
 	return t
+}
+
+// A rootIndex spares every key the first steps of its search, by cutting the root's words into equal cells.
+type rootIndex struct {
+	least, span uint64   // the cells cover least to least+span; the outer ones take the words beyond
+	shift       uint     // of a word above least, to get its cell
+	first       []uint32 // for each cell, the first edge that its words can fall on
+	reach       uint32   // at most how many further edges they can fall on
+}
+
+func newRootIndex(edges []uint64) rootIndex {
+	least := edges[min(1, len(edges)-1)]
+	x := rootIndex{least: least, span: edges[len(edges)-1] - least}
+	cellBits := min(bits.Len(uint(len(edges)))+3, 16)
+	x.shift = uint(max(bits.Len64(x.span)-cellBits, 0))
+	x.first = make([]uint32, x.span>>x.shift+1)
+	for _, edge := range edges[1:] {
+		x.first[x.cell(edge)]++
+	}
+	var before uint32
+	for cell, count := range x.first {
+		x.first[cell], before, x.reach = before, before+count, max(x.reach, count)
+	}
+	return x
+}
+
+// cell clamps by arithmetic, since the compiler turns a condition that feeds an index into a branch.
+func (x *rootIndex) cell(word uint64) uint64 {
+	offset, below := bits.Sub64(word, x.least, 0)
+	room, above := bits.Sub64(x.span, offset, 0)
+	return (offset + room&-above) &^ -below >> (x.shift & 63)
 }
 
 // word returns the word that places key among the node's edges.
@@ -106,7 +139,10 @@ func (s *trieSearch) run(t *keyTrie, keys []string, ranges []uint32) {
 			s.words[uint8(i)] = root.word(key)
 		}
 	}
-	s.searchRoot(t.edges[:root.size], len(keys))
+	for i, word := range s.words[:len(keys)] {
+		s.at[i], s.last[i] = t.root.first[t.root.cell(word)], root.size-1
+	}
+	s.search(t.edges, len(keys), t.root.reach)
 	open := 0
 	for i := range ranges {
 		target := t.targets[s.at[uint8(i)]]
@@ -127,15 +163,20 @@ func (s *trieSearch) descend(t *keyTrie, keys []string, ranges []uint32, count i
 		widest |= node.size - 1
 		s.words[j] = node.word(keys[i])
 	}
-	for step := uint32(1) << bits.Len32(widest) >> 1; step > 0; step >>= 1 {
-		s.advance(t.edges, count, step)
-	}
+	s.search(t.edges, count, widest)
 	for j, i := range s.open[:count] {
 		target := t.targets[s.at[j]]
 		ranges[i], s.open[uint8(open)] = target, i
 		open += int(target >> toNodeBit)
 	}
 	return open
+}
+
+// search moves each of the first count words to its edge, which is at most reach edges ahead.
+func (s *trieSearch) search(edges []uint64, count int, reach uint32) {
+	for step := uint32(1) << bits.Len32(reach) >> 1; step > 0; step >>= 1 {
+		s.advance(edges, count, step)
+	}
 }
 
 // advance is one step of a binary search for each word.
@@ -151,28 +192,4 @@ func (s *trieSearch) advance(edges []uint64, count int, step uint32) {
 		}
 		s.at[j] = at
 	}
-}
-
-// searchRoot finds the edges of the first count words, and of up to three stale ones after them.
-//
-//go:noinline
-func (s *trieSearch) searchRoot(edges []uint64, count int) {
-	for j := 0; j < count; j += 4 {
-		words := (*[4]uint64)(s.words[j:])
-		var a, b, c, d uint64
-		for n := uint64(len(edges)); n > 1; n -= n / 2 {
-			half := n / 2
-			a += half &^ below(words[0], edges[a+half])
-			b += half &^ below(words[1], edges[b+half])
-			c += half &^ below(words[2], edges[c+half])
-			d += half &^ below(words[3], edges[d+half])
-		}
-		*(*[4]uint32)(s.at[j:]) = [4]uint32{uint32(a), uint32(b), uint32(c), uint32(d)}
-	}
-}
-
-// below returns all ones if a < b, else 0. The compiler would turn a condition that feeds an index into a branch.
-func below(a, b uint64) uint64 {
-	_, borrow := bits.Sub64(a, b, 0)
-	return -borrow
 }

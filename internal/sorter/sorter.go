@@ -42,6 +42,10 @@ const (
 type Sorter struct {
 	pending []group
 	counts  []uint32
+
+	// Here, not on the stack, where each small group would pay for zeroing them.
+	words  [indexMask + 1]uint64
+	before [indexMask + 1]Entry
 }
 
 // A group is a run of entries whose keys share their first depth bytes, and whose words start there.
@@ -142,6 +146,8 @@ func (s *Sorter) split(part, scratch []Entry, g group, least, most uint64) {
 	scatter(part, scratch, counts, least, shift)
 }
 
+// The three loops of a split are not inlined, so that each has the registers to itself.
+
 // countDigits also copies part to scratch, from where scatter brings it back.
 //
 //go:noinline
@@ -179,8 +185,7 @@ func scatter(part, scratch []Entry, positions []uint32, least uint64, shift uint
 // sortSmall is an insertion sort that does every comparison, since that costs less than mispredicting
 // where to stop. A position in the low bits of each word makes it stable.
 func (s *Sorter) sortSmall(data []byte, part []Entry, g group) {
-	var words [indexMask + 1]uint64
-	var before [indexMask + 1]Entry
+	words, before := &s.words, &s.before
 	for i := range part {
 		before[i&indexMask] = part[i]
 		word := part[i].word | uint64(i)
