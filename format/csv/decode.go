@@ -1,0 +1,110 @@
+package csv
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/internal/view"
+)
+
+func (t *table) newDecoder() textscan.Decoder[format.Row] {
+	var rewriter rewriter
+	return func(block textscan.Block, out *textscan.Batch[format.Row]) (err error) {
+		rows := t.rowsOf(block)
+		for row, ok := rows.next(); ok; row, ok = rows.next() {
+			if rows.order != nil {
+				if row, err = rewriter.rewrite(row, rows.layout, t.dialect, len(block.Text)); err != nil {
+					return fmt.Errorf("%s, line %d: %w", block.File.Name(), rows.line, err)
+				}
+			}
+			if err := out.Add(format.Row{Place: format.PlaceOf(block.FileIndex, rows.line), Data: row}); err != nil {
+				return err
+			}
+		}
+		return rows.err(block)
+	}
+}
+
+// checkedRows are the rows of a block that are not blank, up to the first that does not fit the table.
+type checkedRows struct {
+	walker
+	*layout
+	table  *table
+	width  int
+	failed bool
+}
+
+func (t *table) rowsOf(block textscan.Block) checkedRows {
+	l := block.Framer.(*layout)
+	return checkedRows{walker: l.walk(block.Text, block.Line), layout: l, table: t, width: len(t.columns)}
+}
+
+func (r *checkedRows) next() (string, bool) {
+	for r.more() {
+		row := r.walker.next()
+		if !r.walker.isBlank(row) || r.table.exact {
+			r.failed = r.fields != r.width
+			return row, !r.failed
+		}
+	}
+	return "", false
+}
+
+// err says why next gave up before the end of the block, if it did.
+func (r *checkedRows) err(block textscan.Block) error {
+	if !r.failed {
+		return nil
+	} else if r.fields == unclosed {
+		return unclosedError(block.File.Name(), r.line)
+	}
+	model, advice := "the header", "correct or remove it"
+	if !r.table.headed {
+		model = "the first row"
+	}
+	if r.fields > r.width && r.walker.quotes {
+		advice = "put quotes around a field that holds " + strconv.QuoteRune(rune(r.walker.delimiter))
+	}
+	if r.line <= mostTitleRows || r.width == 1 {
+		advice += ", or pass --delimiter or --skip if " + model + " is misread"
+	}
+	return fmt.Errorf("%s, line %d: the row has %s, but %s has %d; %s", block.File.Name(), r.line, countFields(r.fields), model, r.width, advice)
+}
+
+func countFields(count int) string {
+	if count == 1 {
+		return "1 field"
+	}
+	return fmt.Sprintf("%d fields", count)
+}
+
+// A rewriter gives rows the table's column order and delimiter. What it returns stays valid for good.
+type rewriter struct {
+	bounds      bounds
+	row, buffer []byte
+	arena       []byte
+}
+
+func (r *rewriter) rewrite(row string, from *layout, to dialect, blockSize int) (_ string, err error) {
+	const arenaSize = 64 << 10
+	if r.bounds == nil {
+		r.bounds = newBounds(len(from.order))
+	}
+	from.split(row, r.bounds)
+	r.row = r.row[:0]
+	for i, index := range from.order {
+		if i > 0 {
+			r.row = append(r.row, to.delimiter)
+		}
+		if r.row, err = to.appendField(r.row, r.bounds.field(row, index), from.dialect, &r.buffer); err != nil {
+			return "", err
+		}
+	}
+	r.row = to.guardBlank(r.row, 0)
+	if len(r.row) > cap(r.arena)-len(r.arena) {
+		r.arena = make([]byte, 0, max(len(r.row), min(blockSize, arenaSize)))
+	}
+	r.arena = append(r.arena, r.row...)
+	return view.String(r.arena[len(r.arena)-len(r.row):]), nil
+}

@@ -1,0 +1,211 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/cleave/cleave/internal/view"
+)
+
+const (
+	everyByte = 0x0101010101010101
+	lowBits   = 0x7F * everyByte
+)
+
+// word returns the first 8 bytes of s, which the compiler loads at once.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// zeroBytes sets the top bit of each byte of x that is zero, and no other bit.
+func zeroBytes(x uint64) uint64 { return ^((x&lowBits + lowBits) | x | lowBits) }
+
+// gather packs the top bit of each byte into one byte.
+func gather(x uint64) uint64 { return x * 0x0002040810204081 >> 56 }
+
+// matches sets bit i if byte i of the first 32 of s is the one that pattern repeats.
+func matches(s string, pattern uint64) uint64 {
+	s = s[:32]
+	return gather(zeroBytes(word(s)^pattern)) | gather(zeroBytes(word(s[8:])^pattern))<<8 |
+		gather(zeroBytes(word(s[16:])^pattern))<<16 | gather(zeroBytes(word(s[24:])^pattern))<<24
+}
+
+// closingQuote returns the offset of the quote that closes a field whose content starts at i, or len(text).
+func closingQuote(text string, i int) int {
+	for {
+		i = indexFrom(text, i, '"')
+		if i+1 >= len(text) || text[i+1] != '"' {
+			return i
+		}
+		i += 2
+	}
+}
+
+// bounds locate the first fields of a row: field i lies between the offsets at i and i+1, both excluded.
+type bounds []int
+
+func newBounds(fields int) bounds {
+	b := make(bounds, fields+1)
+	b[0] = -1
+	return b
+}
+
+func (b bounds) field(row string, i int) string { return row[b[i]+1 : b[i+1]] }
+
+var errShortRow = errors.New("the row has too few fields for its columns")
+
+// split fills in b, and reports whether the row has that many fields.
+func (d dialect) split(row string, b bounds) bool {
+	ends := b[1:]
+	if len(ends) == 0 {
+		return true
+	} else if d.quotes && strings.HasPrefix(row, `"`) {
+		return d.splitQuoted(row, b, 0)
+	}
+	found := splitPlain(row, d.delimiter, ends)
+	if d.quotes {
+		if quote := strings.IndexByte(row[:ends[found-1]], '"'); quote >= 0 {
+			sound, _ := slices.BinarySearch(ends[:found], quote)
+			return d.splitQuoted(row, b, sound)
+		}
+	}
+	return found == len(ends)
+}
+
+// splitPlain finds field ends with no regard for quotes, and returns how many: at least one.
+func splitPlain(row string, delimiter byte, ends []int) int {
+	pattern, found := uint64(delimiter)*everyByte, 0
+	for i := 0; i < len(row); {
+		var mask uint64
+		base := i
+		if len(row)-i >= 32 {
+			mask, i = matches(row[i:], pattern), i+32
+		} else {
+			mask, i = gather(zeroBytes(view.Load(row[i:])^pattern)), i+8
+		}
+		for ; mask != 0; mask &= mask - 1 {
+			ends[found] = base + bits.TrailingZeros64(mask)
+			if found++; found == len(ends) {
+				return found
+			}
+		}
+	}
+	ends[found] = len(row)
+	return found + 1
+}
+
+// splitQuoted finds the ends of the fields from the given one on.
+func (d dialect) splitQuoted(row string, b bounds, from int) bool {
+	i := b[from]
+	for field := from + 1; field < len(b); field++ {
+		if i++; i > len(row) {
+			return false
+		}
+		if i < len(row) && row[i] == '"' {
+			i = min(closingQuote(row, i+1)+1, len(row))
+		}
+		if i < len(row) && row[i] != d.delimiter {
+			i = indexFrom(row, i, d.delimiter)
+		}
+		b[field] = i
+	}
+	return true
+}
+
+// fieldsOf returns the values of a row that has count fields, in new memory.
+func (d dialect) fieldsOf(row string, count int) []string {
+	row = strings.Clone(row)
+	b, values := newBounds(count), make([]string, count)
+	var buffer []byte
+	d.split(row, b)
+	for i := range values {
+		values[i] = d.value(b.field(row, i), &buffer)
+	}
+	return values
+}
+
+// value returns what a field means. If that is not a part of the field, it is appended to buffer.
+func (d dialect) value(field string, buffer *[]byte) string {
+	if len(field) < 2 || field[0] != '"' || !d.quotes {
+		return field
+	}
+	return d.unquote(field, buffer)
+}
+
+func (d dialect) unquote(field string, buffer *[]byte) string {
+	first := indexFrom(field, 1, '"')
+	if first == len(field)-1 {
+		return field[1:first]
+	}
+	closing := closingQuote(field, first)
+	if closing == len(field) || !d.endsField(field[closing+1:]) {
+		return field // as in "Big" Joe, where the quotes are part of the text
+	}
+	start := len(*buffer)
+	for text := field[1:closing]; text != ""; {
+		quote := indexFrom(text, 0, '"')
+		*buffer = append(*buffer, text[:min(quote+1, len(text))]...)
+		text = text[min(quote+2, len(text)):]
+	}
+	return view.String((*buffer)[start:])
+}
+
+// appendValue appends a value as a field, in quotes only if it needs them.
+func (d dialect) appendValue(dst []byte, value string) ([]byte, error) {
+	plain := true
+	for i := range len(value) {
+		if c := value[i]; c == d.delimiter || c <= '"' && (c == '\n' || d.quotes && c == '"' || c == '\r' && (d.quotes || i == len(value)-1)) {
+			plain = false
+			break
+		}
+	}
+	switch {
+	case plain:
+		return append(dst, value...), nil
+	case !d.quotes:
+		return dst, fmt.Errorf("TSV cannot hold the value %s, which has its delimiter or a line break in it; use CSV", excerpt(value))
+	}
+	dst = append(dst, '"')
+	for part := range strings.SplitAfterSeq(value, `"`) {
+		if dst = append(dst, part...); strings.HasSuffix(part, `"`) {
+			dst = append(dst, '"')
+		}
+	}
+	return append(dst, '"'), nil
+}
+
+// appendField appends a field of another dialect, changing it only if it must.
+func (d dialect) appendField(dst []byte, field string, from dialect, buffer *[]byte) ([]byte, error) {
+	if d == from {
+		return append(dst, field...), nil
+	}
+	*buffer = (*buffer)[:0]
+	value := from.value(field, buffer)
+	if d.quotes && len(value) < len(field) && field[len(field)-1] == '"' {
+		return append(dst, field...), nil
+	}
+	return d.appendValue(dst, value)
+}
+
+// guardBlank quotes the first field of the row at dst[start:] if a reader would skip that row as blank.
+func (d dialect) guardBlank(dst []byte, start int) []byte {
+	row := view.String(dst[start:])
+	if !d.quotes || !d.isBlank(row) {
+		return dst
+	}
+	return slices.Insert(slices.Insert(dst, start+indexFrom(row, 0, d.delimiter), '"'), start, '"')
+}
+
+// excerpt quotes the start of some text for a message.
+func excerpt(text string) string {
+	const most = 60
+	if len(text) > most {
+		return fmt.Sprintf("%q...", strings.ToValidUTF8(text[:most], ""))
+	}
+	return fmt.Sprintf("%q", text)
+}
