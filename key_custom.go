@@ -1,6 +1,13 @@
 package cleave
 
-import "github.com/cleave/cleave/shards"
+import (
+	"errors"
+
+	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/sortkey"
+	"github.com/cleave/cleave/internal/view"
+	"github.com/cleave/cleave/shards"
+)
 
 // A KeyEncoding defines a key by its bytes. It is how a file format offers its columns as keys.
 // Two such keys are the same to the optimizer when their fields are.
@@ -32,3 +39,52 @@ type KeyBuffer struct {
 
 // A Bound is the inclusive upper end of a range: a value for each field of a key, or for its leading fields.
 type Bound []any
+
+// CustomKey returns the key that an encoding defines. Its fields' types must not be "string" or "bytes",
+// which are By's.
+func CustomKey[T any](encoding KeyEncoding[T]) Key[T] {
+	key := Key[T]{custom: &encoding}
+	if len(encoding.Fields) == 0 || encoding.NewEncoder == nil || encoding.Show == nil || op.KeyOf(encoding.Fields).Bare() {
+		key.err = errors.New(`a KeyEncoding needs Fields, whose types are not "string" or "bytes", NewEncoder and Show`)
+	}
+	return key
+}
+
+func (e *KeyEncoding[T]) erased() *op.Key {
+	key := op.KeyOf(e.Fields)
+	key.Spelled, key.Borrows, key.Show, key.NewEncoder = e.Spelled, true, e.Show, e.newEncoder
+	if e.Bound != nil {
+		key.Bound = func(values []any) ([]byte, error) { return e.Bound(values) }
+	}
+	return key
+}
+
+func (e *KeyEncoding[T]) newEncoder(task *op.Task, identity bool) op.Encoder {
+	encode := e.NewEncoder()
+	buffer := &KeyBuffer{WantSpelling: identity && e.Spelled, Warnings: task.Warnings}
+	var keys []string
+	return func(batch op.Batch) ([]string, error) {
+		records := recordsOf[T](batch)
+		keys, buffer.Order = resized(keys, len(records)), buffer.Order[:0]
+		for i := range records {
+			start := len(buffer.Order)
+			buffer.Spelling = buffer.Spelling[:0]
+			if err := encode(buffer, &records[i]); err != nil {
+				return nil, err
+			}
+			if buffer.WantSpelling {
+				buffer.Order = sortkey.CloseTail(append(buffer.Order, buffer.Spelling...), len(buffer.Spelling))
+			}
+			keys[i] = view.String(buffer.Order[start:])
+		}
+		return keys, nil
+	}
+}
+
+// Split returns the order bytes and the spelling in the key that a Merger is given.
+func (e *KeyEncoding[T]) Split(key string) (order, spelling string) {
+	if !e.Spelled {
+		return key, ""
+	}
+	return sortkey.CutTail(key)
+}

@@ -26,6 +26,7 @@ type Input struct {
 	Name   string // for the plan, such as a file's name
 	Splits []Split
 	Bytes  int64 // about what the records take in all, or -1 if that is unknown
+	Rows   int64 // how many there are, or 0 if that is unknown
 	// Manifest is set if the input is an unchanged folder of parts whose records are this source's.
 	// The splits' FileIndex is then the part, and reading must verify each part's checksum.
 	Manifest *shards.Manifest

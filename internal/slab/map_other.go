@@ -2,6 +2,6 @@
 
 package slab
 
-func reserve(size int) []byte { return make([]byte, size) }
+func reserve(size int) []byte { return make([]byte, size, max(size, leastMapped+1)) }
 
 func release([]byte) {}

@@ -4,6 +4,8 @@
 // small pages, whose faults cost as much as sorting does. A slab is returned to the system when freed.
 package slab
 
+import "sync/atomic"
+
 // Memory below this size comes from the heap, where it is cheaper than a system call.
 const leastMapped = 128 << 10
 
@@ -12,13 +14,21 @@ func New(size int) []byte {
 	if size < leastMapped {
 		return make([]byte, size, (size+15)&^15)
 	}
-	return reserve(size)
+	b := reserve(size)
+	inUse.Add(int64(cap(b)))
+	return b
 }
+
+var inUse atomic.Int64
+
+// InUse returns the bytes that the process holds in slabs outside the heap.
+func InUse() int64 { return inUse.Load() }
 
 // Free releases a slab, which may have been shortened but not cut at its start. Nil is allowed.
 // Nothing may point into the slab afterwards.
 func Free(b []byte) {
 	if cap(b) > leastMapped {
+		inUse.Add(-int64(cap(b)))
 		release(b[:cap(b)])
 	}
 }

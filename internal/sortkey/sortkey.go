@@ -10,6 +10,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/cleave/cleave/internal/view"
 )
 
 // A string ends with a zero byte. Its own bytes 0 and 1 become 1,1 and 1,2.
@@ -52,6 +54,15 @@ func CutString(key string) (s, rest string, ok bool) {
 		s = unescape.Replace(s)
 	}
 	return s, rest, ok
+}
+
+// CutDescending decodes a descending string. The result may point into the returned scratch, at its end.
+func CutDescending(scratch []byte, key string) ([]byte, string) {
+	start := len(scratch)
+	scratch = append(scratch, key...)
+	Invert(scratch[start:])
+	s, _, _ := CutString(view.String(scratch[start:]))
+	return scratch, s
 }
 
 var unescape = strings.NewReplacer("\x01\x01", "\x00", "\x01\x02", "\x01")

@@ -30,3 +30,15 @@ func SizeOf[T any]() int {
 	var zero T
 	return int(unsafe.Sizeof(zero))
 }
+
+// Cast returns v as another type of the same layout, such as the one that its type is named after.
+func Cast[To, From any](v From) To {
+	// Sound by the contract above.
+	return *(*To)(unsafe.Pointer(&v))
+}
+
+// Raw returns the bytes of a value, which must hold no pointers.
+func Raw[T any](v *T) []byte {
+	// Sound by the contract above: any bytes are a valid T.
+	return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
+}

@@ -1,0 +1,156 @@
+package exec
+
+import (
+	"github.com/cleave/cleave/internal/hashtable"
+	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/view"
+	"github.com/cleave/cleave/source"
+)
+
+// A combining is one thread's hash combiner. It keeps a partial result for each key that it has seen,
+// across tasks, and emits them when its memory is full and when the thread ends.
+type combining struct {
+	thread   *thread
+	emit     op.Emit
+	key      op.Encoder
+	weigh    op.Weigher
+	table    hashtable.Table
+	partials op.Combiner
+	weighted bool
+	weights  []int64 // by group
+
+	rows     int64 // since the last flush
+	consumed int64 // the thread's, at the last flush
+	// maxGroups keeps the table in cache while keys hardly repeat, since a large one would only cost time.
+	maxGroups, nextTrial int
+
+	groups     []uint32
+	rowWeights []int64
+	out        records
+	states     []byte
+}
+
+const (
+	trialGroups  = 1 << 18 // the table is judged at this size, and whenever it has doubled
+	cachedGroups = 1 << 13
+)
+
+func (t *thread) newCombining(node *plan.Node, emit op.Emit) op.Emit {
+	c := &combining{
+		thread: t, emit: emit, key: node.Keys[0].NewEncoder(&t.task, true), partials: node.NewCombiner(),
+		weighted: t.work.Layout.Weighted, maxGroups: 1 << 30, nextTrial: trialGroups,
+	}
+	channel := t.channels[t.work.Channel]
+	if c.weighted && channel.Ranges.NewWeigher != nil {
+		c.weigh = channel.Ranges.NewWeigher()
+	}
+	flush := func() (err error) {
+		defer rescue(node, &err)
+		return c.flush()
+	}
+	if channel.Ship == plan.Forward && t.receivers[channel.ID].Kind == plan.Aggregate {
+		t.onEndSegment(flush)
+	} else {
+		t.onDrain(flush)
+	}
+	t.onClose(c.table.Free)
+	return c.add
+}
+
+func (c *combining) add(batch op.Batch) error {
+	keys, err := c.key(batch)
+	if err != nil {
+		return err
+	}
+	if c.isFull(keys) {
+		if err := c.flush(); err != nil {
+			return err
+		}
+	}
+	c.groups = resized(c.groups, batch.Len)
+	c.table.Assign(keys, c.groups)
+	c.rows += int64(batch.Len)
+	if c.weighted {
+		if err := c.addWeights(batch); err != nil {
+			return err
+		}
+	}
+	return c.partials.Add(batch, c.groups, c.thread.task.Position)
+}
+
+func (c *combining) isFull(keys []string) bool {
+	groups := c.table.Len()
+	if groups >= c.nextTrial {
+		c.nextTrial *= 2
+		if c.barelyCombines() {
+			c.maxGroups = cachedGroups
+		}
+	}
+	keyBytes := 0
+	for _, key := range keys {
+		keyBytes += len(key)
+	}
+	size, pins := c.partials.Size()
+	size += int64(c.table.SizeAfter(len(keys), keyBytes) + 2*8*cap(c.weights))
+	if pins {
+		size += 2 * (c.thread.consumed - c.consumed) // the collector lets the heap double
+	}
+	return groups > 0 && (groups >= c.maxGroups || size > c.thread.sizing.perThread*2/3)
+}
+
+func (c *combining) barelyCombines() bool { return c.rows < int64(c.table.Len())*9/8 }
+
+func (c *combining) addWeights(batch op.Batch) error {
+	c.weights = append(c.weights, make([]int64, c.table.Len()-len(c.weights))...)
+	if c.weigh == nil {
+		for _, group := range c.groups {
+			c.weights[group]++
+		}
+		return nil
+	}
+	c.rowWeights = resized(c.rowWeights, batch.Len)
+	if err := weigh(c.weigh, batch, c.rowWeights); err != nil {
+		return err
+	}
+	for i, group := range c.groups {
+		c.weights[group] += c.rowWeights[i]
+	}
+	return nil
+}
+
+// flush emits the partial results in the order in which their keys first appeared.
+func (c *combining) flush() error {
+	groups := c.table.Len()
+	for first := 0; first < groups; first += c.out.count {
+		if err := c.emitFrom(first, min(groups-first, source.BatchSize)); err != nil {
+			return err
+		}
+	}
+	if groups >= c.maxGroups && !c.barelyCombines() {
+		c.maxGroups, c.nextTrial = 1<<30, trialGroups // keys repeat again
+	}
+	if groups > 2*c.maxGroups {
+		c.table.Free()
+	}
+	c.table.Reset()
+	c.partials.Reset()
+	c.weights, c.rows, c.consumed = c.weights[:0], 0, c.thread.consumed
+	return nil
+}
+
+func (c *combining) emitFrom(first, limit int) (err error) {
+	out := &c.out
+	out.keys, out.values, c.states = out.keys[:0], out.values[:0], c.states[:0]
+	for group := uint32(first); len(out.keys) < limit && len(c.states) < c.thread.piece; group++ {
+		start := len(c.states)
+		if c.states, err = c.partials.AppendState(c.states, group); err != nil {
+			return err
+		}
+		out.keys, out.values = append(out.keys, c.table.Key(group)), append(out.values, view.String(c.states[start:]))
+	}
+	if out.count = len(out.keys); c.weighted {
+		out.weights = c.weights[first : first+out.count]
+	}
+	return c.emit(op.Batch{Records: out, Len: out.count})
+}

@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"io"
+	"strings"
+
+	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/plan"
+)
+
+// sourceFeed makes each piece of a scan a task.
+func (t *thread) sourceFeed(node *plan.Node, scan op.Scan, emit op.Emit) feed {
+	claim, read := scan.NewReader()
+	return feed{
+		claim: func() (bytes int64, err error) {
+			piece, err := claim()
+			if t.work.Parts > 0 {
+				t.part = piece.FileIndex
+			}
+			if err != io.EOF { //nolint:errorlint // the contract is io.EOF itself
+				err = blame(node, err)
+			}
+			return max(piece.Bytes, 0), err
+		},
+		run: func() (err error) {
+			defer rescue(node, &err)
+			if err := read(emit); err != nil {
+				return err
+			}
+			return runHooks(t.endSegment)
+		},
+	}
+}
+
+// A rowTask is a range of stored rows, and its index among the units of the work if it is one of them.
+type rowTask struct {
+	from, to int64
+	unit     int
+}
+
+// rows returns the stage's share of the stored input.
+func (s *stage) rows() (from, to int64) {
+	if s.share.From == s.share.To {
+		return 0, 0
+	}
+	units := s.work.unitRows()
+	return units[s.share.From][0], units[s.share.To-1][1]
+}
+
+// rowTasks divides the stage's share of the stored input.
+func (s *stage) rowTasks(spans []span) []rowTask {
+	var tasks []rowTask
+	from, to := s.rows()
+	switch {
+	case s.work.Windows != nil:
+		for unit := s.share.From; unit < s.share.To; unit++ {
+			tasks = append(tasks, rowTask{s.work.Windows[unit][0], s.work.Windows[unit][1], unit})
+		}
+	case s.work.Tasks != nil:
+		// A sink's units are whole parts, of which the tasks may be all, one each, or finer.
+		for unit := range len(s.work.Tasks) - 1 {
+			task := rowTask{s.work.Tasks[unit], s.work.Tasks[unit+1], unit}
+			if s.work.Sink != 0 && from <= task.from && task.to <= to && s.sinksUnit(task) ||
+				s.work.Sink == 0 && s.share.From <= unit && unit < s.share.To {
+				tasks = append(tasks, task)
+			}
+		}
+	default:
+		var bytes int64
+		for _, span := range spans {
+			task := rowTask{from: max(span.first, from), to: min(span.first+span.Rows, to)}
+			if task.from >= task.to {
+				continue
+			}
+			if bytes += span.Bytes; len(tasks) > 0 && (span.glued || bytes <= s.taskBytes()) {
+				tasks[len(tasks)-1].to = task.to
+			} else {
+				tasks, bytes = append(tasks, task), span.Bytes
+			}
+		}
+	}
+	return tasks
+}
+
+// taskBytes is how much of small spans goes into one task. Small inputs get smaller tasks.
+func (s *stage) taskBytes() int64 {
+	return min(int64(s.piece), s.work.Input.bytes()/int64(4*s.sizing.threads))
+}
+
+// sinksUnit reports whether a task that lies within the share's rows is the share's. An empty one
+// at the edge could be either neighbour's, and goes by its partition.
+func (s *stage) sinksUnit(task rowTask) bool {
+	return !s.byPartition() || s.work.Parts == 0 || s.share.From <= task.unit && task.unit < s.share.To
+}
+
+// byPartition reports whether each task is one partition, even an empty one.
+func (s *stage) byPartition() bool {
+	return s.work.Reduce && s.nodes[s.work.Head].Kind == plan.MapPartition
+}
+
+// runRows runs the stage's stored input as tasks. Open returns a thread's function for one.
+func (s *stage) runRows(spans []span, open func(*thread, *cursor) func(rowTask) error) error {
+	tasks := s.rowTasks(spans)
+	perRow := float64(s.work.Input.bytes()) / float64(max(s.work.Input.Rows, 1))
+	next := 0
+	return s.run(func(t *thread) feed {
+		var task rowTask
+		run := open(t, t.newCursor(spans))
+		return feed{
+			claim: func() (int64, error) {
+				if next == len(tasks) {
+					return 0, io.EOF
+				}
+				task = tasks[next]
+				next++
+				return int64(perRow * float64(task.to-task.from)), nil
+			},
+			run: func() error {
+				err := run(task)
+				if s.work.Consume {
+					for i := spanAt(spans, task.from); i < len(spans) && spans[i].first < task.to; i++ {
+						spans[i].sets[0].Drop(spans[i].run)
+					}
+				}
+				return err
+			},
+		}
+	})
+}
+
+// eachSegment calls run for the rows that a task has in each partition.
+func (t *thread) eachSegment(task rowTask, run func(from, to int64) error) error {
+	edges := t.work.Input.edges()
+	for from := task.from; ; {
+		to := task.to
+		if t.byPartition() {
+			t.task.Part, t.part = task.unit, min(task.unit, max(t.work.Parts-1, 0))
+		} else if t.work.Parts > 0 {
+			t.part = partAt(edges, from)
+			to = min(to, edges[t.part+1])
+		}
+		t.task.Row, t.task.Rows = from, t.work.Input.Rows
+		if err := run(from, to); err != nil {
+			return err
+		}
+		if err := runHooks(t.endSegment); err != nil || to == task.to {
+			return err
+		}
+		from = to
+	}
+}
+
+// shownKeyBytes is how much of a key the profile shows.
+const shownKeyBytes = 256
+
+// observe notes, for the profile, what the cursor's batch shows of its partition.
+func (t *thread) observe(c *cursor) {
+	if !t.work.Input.Bucketed {
+		return
+	}
+	row := c.row - int64(len(c.keys))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	seen, known := t.seen[t.part]
+	if !known || row < seen.Row {
+		key := t.work.Input.Layout.unprefixed(t.work.Input.Layout.head(c.keys[0]))
+		seen.Row, seen.Key = row, strings.Clone(key[:min(len(key), shownKeyBytes)])
+	}
+	seen.Bytes += c.bytes
+	t.seen[t.part] = seen
+}

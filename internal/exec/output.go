@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"fmt"
+
+	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/profile"
+	"github.com/cleave/cleave/shards"
+	"github.com/cleave/cleave/storage"
+)
+
+// An output is a sink on its way from being claimed to being committed.
+type output struct {
+	node    *plan.Node
+	staging *shards.Staging
+	file    *storage.PendingFile
+	parts   []shards.Part
+}
+
+func (d *driver) begin(node *plan.Node) *output {
+	o := &output{node: node}
+	var err error
+	switch {
+	case node.Kind == plan.Collect:
+	case node.Output.Folder:
+		o.staging, err = shards.Begin(d.ctx, d.config.Files, node.Output.Path, node.Output.Overwrite)
+	default:
+		o.file, err = d.config.Files.Replace(d.ctx, node.Output.Path)
+	}
+	check(blame(node, err))
+	return o
+}
+
+func (o *output) abort() {
+	if o.staging != nil {
+		o.staging.Abort()
+	} else if o.file != nil {
+		o.file.Abort()
+	}
+}
+
+// fill runs the stages that a sink needs.
+func (d *driver) fill(o *output) {
+	channel := o.node.Inputs[0]
+	if o.node.Kind == plan.Collect {
+		data := d.data(channel.From)
+		if !channel.Placed {
+			data = data.cutAt(nil)
+		}
+		work := decoding(o.node, data)
+		work.Step, work.Channel = stepReceive, channel.ID
+		d.runBy(d.Worker, work)
+		d.monitor.count(o.node, data.Rows)
+		return
+	}
+	work := d.lanesFrom(channel.From)[0]
+	work.Step, work.Sink, work.Nodes, work.file = stepPipe, o.node.ID, append(work.Nodes, o.node.ID), o.file
+	if !channel.Placed {
+		work.Parts = 0
+	}
+	if o.staging != nil {
+		work.Location = o.staging.Location()
+	}
+	o.parts = d.run(work).Parts
+}
+
+func (d *driver) commit(o *output) {
+	if o.node.Kind == plan.Collect {
+		return
+	}
+	written := profile.Output{Node: o.node.ID, Path: storage.Display(o.node.Output.Name())}
+	for _, part := range o.parts {
+		shown := profile.Part{Rows: part.Rows, Bytes: part.Bytes}
+		if part.First != nil {
+			shown.From = shortened(part.First.Values)
+		}
+		written.Parts = append(written.Parts, shown)
+		d.monitor.count(o.node, part.Rows)
+	}
+	if o.staging != nil {
+		check(blame(o.node, o.staging.Commit(d.ctx, manifestOf(o))))
+	} else {
+		check(blame(o.node, o.file.Commit()))
+	}
+	d.monitor.addOutput(written)
+	d.warnOfDrift(o.node, written.Parts)
+}
+
+func manifestOf(o *output) *shards.Manifest {
+	format, props := o.node.Output.Format, o.node.Inputs[0].From.Props
+	manifest := &shards.Manifest{Format: format.Name, Compression: format.Compression, Settings: format.Settings, Parts: o.parts}
+	key, sorted := manifestKey(o.node)
+	if key == nil {
+		return manifest
+	}
+	manifest.Keys, manifest.Sorted = key.ManifestFields(), sorted
+	manifest.KeysSpanParts = len(o.parts) > 1 && !props.Groups(key)
+	if props.Given != nil && props.Key.Equal(key) && len(props.Given.Bounds) == len(o.parts)-1 {
+		for i, bound := range props.Given.Bounds {
+			manifest.Parts[i].Bound = &bound
+		}
+	}
+	return manifest
+}
+
+// drift is how much more uneven than their model parts may be without a warning.
+const drift = 1.25
+
+func (d *driver) warnOfDrift(sink *plan.Node, parts []profile.Part) {
+	given := sink.Inputs[0].From.Props.Given
+	if skew := profile.Skew(parts); given != nil && given.Skew > 0 && skew > drift*given.Skew {
+		d.monitor.warn(sink, fmt.Sprintf("the keys have drifted, so the parts are uneven: the largest is %.2f times the mean, "+
+			"against %.2f in the output that the bounds came from", skew, given.Skew), 0)
+	}
+}

@@ -1,0 +1,151 @@
+package exec
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/sortkey"
+	"github.com/cleave/cleave/profile"
+)
+
+// A rangeReport gathers the profile of one range partitioning. Each part's first key and bytes become
+// known, at no cost, when the next stage reads it.
+type rangeReport struct {
+	profile.Exchange
+	key    *op.Key
+	closed bool // a bare key is stored closed
+	sample []Sampled
+	starts []string // of the parts but the first, if they are known beforehand
+}
+
+// reportRanges starts the report of some data. Sampled is nil if the bounds were given.
+func (d *driver) reportRanges(node *plan.Node, channel *plan.Channel, data *Data, sampled *outcome) *rangeReport {
+	r := &rangeReport{key: channel.Key, closed: data.Layout.Within && channel.Key.Bare(), starts: data.starts}
+	r.Exchange = profile.Exchange{Node: node.ID, Key: channel.Key.String(), Buckets: len(data.Spans), Rows: data.Rows}
+	edges := data.edges()
+	r.Parts = make([]profile.Part, len(edges)-1)
+	for i := range r.Parts {
+		r.Parts[i].Rows = edges[i+1] - edges[i]
+	}
+	if sampled == nil {
+		r.starts = startsOf(channel.Ranges.Given, channel.Key)
+	} else {
+		r.sample = sampled.samples[0].Values()
+		r.Sampled, r.Buckets = len(r.sample), sampled.route.Buckets
+		if data.starts == nil && channel.From.Kind != plan.Combine {
+			r.setHot(heavyBuckets(sampled.route, data))
+		}
+	}
+	data.report = r
+	d.monitor.setExchange(r.Exchange)
+	return r
+}
+
+// heavyBuckets returns the keys that the sample gave buckets of their own, which count them exactly.
+func heavyBuckets(route *Route, data *Data) (hot []Sampled) {
+	for bucket, heavy := range route.Heavy {
+		key := ""
+		if bucket > 0 {
+			key = route.Starts[bucket-1]
+		}
+		if heavy && len(key) < sampledKeyBytes {
+			hot = heaviest(append(hot, Sampled{key, data.Spans[bucket].Rows}))
+		}
+	}
+	return hot
+}
+
+// setHot names the keys that hold a hundredth of the rows, or half of a part's.
+func (r *rangeReport) setHot(keys []Sampled) {
+	r.HotKeys = nil
+	for _, hot := range keys {
+		if hot.Weight > 1 && hot.Weight*max(100, 2*int64(len(r.Parts))) >= r.Rows {
+			r.HotKeys = append(r.HotKeys, profile.HotKey{Key: r.show(hot.Key), Rows: hot.Weight})
+		}
+	}
+}
+
+func (r *rangeReport) show(key string) []string {
+	if text, _, ok := sortkey.CutString(key); r.closed && ok {
+		key = text
+	}
+	return shortened(r.key.Show(key))
+}
+
+func shortened(values []string) []string {
+	values = slices.Clone(values)
+	for i, value := range values {
+		if len(value) > shownKeyBytes {
+			values[i] = value[:shownKeyBytes] + "…"
+		}
+	}
+	return values
+}
+
+// withExactRows corrects the rows of each part by those that a combiner absorbed.
+func (r *rangeReport) withExactRows(rows []int64, hot []Sampled) profile.Exchange {
+	r.Parts, r.Rows = slices.Clone(r.Parts), 0
+	for i := range rows {
+		r.Parts[i].Rows = rows[i]
+		r.Rows += rows[i]
+	}
+	r.setHot(hot)
+	return r.Exchange
+}
+
+// withSeen adds what a stage saw of the parts.
+func (r *rangeReport) withSeen(work *Work, seen map[int]SeenPart) profile.Exchange {
+	if work.Step == stepMeasure || max(work.Parts, 1) != len(r.Parts) {
+		return r.Exchange
+	}
+	r.Parts = slices.Clone(r.Parts)
+	var filled []int
+	var starts []string
+	for i := range r.Parts {
+		part, ok := seen[i]
+		if !ok {
+			continue
+		}
+		start := part.Key
+		if start == "" && i > 0 && i <= len(r.starts) {
+			start = r.starts[i-1] // the records carry no keys
+		}
+		if r.Parts[i].Bytes = part.Bytes; start != "" {
+			r.Parts[i].From = r.show(start)
+		}
+		filled, starts = append(filled, i), append(starts, start)
+	}
+	if len(r.Parts) == 1 {
+		r.Parts[0].Predicted = min(r.Rows, r.Rows*int64(r.Sampled))
+	} else if r.Sampled > 0 {
+		r.predict(filled, starts)
+	}
+	return r.Exchange
+}
+
+// predict gives each filled part the rows that the sample has between its start and the next one's.
+// A key that spans parts is shared out among them.
+func (r *rangeReport) predict(filled []int, starts []string) {
+	shares, total := make([]float64, len(filled)), 0.0
+	for _, item := range r.sample {
+		key := item.Key[:min(len(item.Key), shownKeyBytes)]
+		first, _ := slices.BinarySearchFunc(starts, key, strings.Compare)
+		end := first + sort.Search(len(starts)-first, func(i int) bool { return starts[first+i] > key })
+		if first == end {
+			first = max(first-1, 0)
+			end = first + 1
+		}
+		shares[first+int(total)%(end-first)] += float64(item.Weight)
+		total++
+	}
+	var weight float64
+	for _, share := range shares {
+		weight += share
+	}
+	for i, part := range filled {
+		r.Parts[part].Predicted = int64(shares[i]/max(weight, 1)*float64(r.Rows) + 0.5)
+	}
+}

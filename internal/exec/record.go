@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/cleave/cleave/internal/sortkey"
+	"github.com/cleave/cleave/internal/view"
+)
+
+// A stored record is a key and a value, each after its length as a varint:
+//
+//	key:    [prefix] order bytes [spelling tail] [second key's tail]
+//	value:  [tag] [weight] payload
+//
+// Everything that routes, sorts or groups compares the key's bytes and nothing else. A partition that is
+// chosen by a hash, a function or given bounds is a prefix of four bytes, so it sorts like any other key.
+
+// A Layout says which of the optional parts the records of some Data have.
+type Layout struct {
+	Prefixed bool
+	Spelled  bool
+	Within   bool
+	Tagged   bool
+	Weighted bool
+	// KeyIsPayload says that the record is a string whose key is itself, which is stored once.
+	KeyIsPayload bool
+	Descending   bool // that key is
+}
+
+const prefixSize = 4
+
+func (l Layout) tails() int {
+	tails := 0
+	if l.Spelled {
+		tails++
+	}
+	if l.Within {
+		tails++
+	}
+	return tails
+}
+
+// head returns the part of a key that is never cut between partitions.
+func (l Layout) head(key string) string { return sortkey.Head(key, l.tails()) }
+
+// group returns the part of a key that the records of a group share.
+func (l Layout) group(key string) string {
+	if l.Within {
+		key, _ = sortkey.CutTail(key)
+	}
+	return key
+}
+
+func (l Layout) unprefixed(key string) string {
+	if l.Prefixed {
+		return key[prefixSize:]
+	}
+	return key
+}
+
+// records are a batch in columns. A column that the layout lacks is nil.
+type records struct {
+	count    int
+	prefixes []uint32
+	keys     []string
+	tag      byte
+	weights  []int64
+	values   []string
+}
+
+func (r *records) appendTo(dst []byte, i int) []byte {
+	var key, value string
+	if r.keys != nil {
+		key = r.keys[i]
+	}
+	if r.values != nil {
+		value = r.values[i]
+	}
+	if r.prefixes == nil {
+		dst = appendLength(dst, len(key))
+	} else {
+		dst = binary.BigEndian.AppendUint32(appendLength(dst, prefixSize+len(key)), r.prefixes[i])
+	}
+	dst = append(dst, key...)
+	if r.tag == 0 && r.weights == nil {
+		return append(appendLength(dst, len(value)), value...)
+	}
+	front := make([]byte, 0, 1+binary.MaxVarintLen64)
+	if r.tag != 0 {
+		front = append(front, r.tag)
+	}
+	if r.weights != nil {
+		front = binary.AppendUvarint(front, uint64(r.weights[i]))
+	}
+	return append(append(appendLength(dst, len(front)+len(value)), front...), value...)
+}
+
+// recordOverhead is the most that a record takes beside its key and payload.
+const recordOverhead = 2*binary.MaxVarintLen32 + prefixSize + 1 + binary.MaxVarintLen64
+
+func (r *records) size(i int) (bytes int) {
+	if r.keys != nil {
+		bytes = len(r.keys[i])
+	}
+	if r.values != nil {
+		bytes += len(r.values[i])
+	}
+	return bytes
+}
+
+func appendLength(dst []byte, length int) []byte {
+	if length < 0x80 {
+		return append(dst, byte(length))
+	}
+	return binary.AppendUvarint(dst, uint64(length))
+}
+
+// cutField returns where the bytes after a length begin and end. The end lies past b if they are cut short.
+func cutField(b []byte, at int) (start, end int) {
+	if at < len(b) && b[at] < 0x80 {
+		return at + 1, at + 1 + int(b[at])
+	}
+	return cutLongField(b, at)
+}
+
+func cutLongField(b []byte, at int) (start, end int) {
+	if at < len(b) {
+		if length, size := binary.Uvarint(b[at:]); size > 0 && length < 1<<31 {
+			return at + size, at + size + int(length)
+		}
+	}
+	return 0, max(at, len(b)) + 1
+}
+
+// An unpacker takes stored values apart.
+type unpacker struct {
+	tags    []byte
+	weights []int64
+	scratch []byte
+}
+
+// unpack turns values into payloads, in place, and keeps their tags and weights.
+func (u *unpacker) unpack(layout Layout, keys, values []string) {
+	if layout.Tagged {
+		u.tags = u.tags[:0]
+		for i, value := range values {
+			u.tags, values[i] = append(u.tags, value[0]), value[1:]
+		}
+	}
+	if layout.Weighted {
+		u.weights = u.weights[:0]
+		for i, value := range values {
+			weight, size := binary.Uvarint(view.Bytes(value))
+			u.weights, values[i] = append(u.weights, int64(weight)), value[size:]
+		}
+	}
+	if !layout.KeyIsPayload {
+		return
+	}
+	u.scratch = u.scratch[:0]
+	for i, key := range keys {
+		values[i] = layout.unprefixed(key)
+		if layout.Descending {
+			u.scratch, values[i] = sortkey.CutDescending(u.scratch, values[i])
+		}
+	}
+}
+
+// resized returns a slice of some length, with any contents, in the memory of s if that is large enough.
+func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }

@@ -1,0 +1,181 @@
+package exec
+
+import (
+	"io"
+	"slices"
+
+	"github.com/cleave/cleave/internal/blocks"
+	"github.com/cleave/cleave/ranges"
+)
+
+// A bucket that came out too large to sort is sampled and split again, as often as it takes, before the
+// stage that reads it starts. A key that fills a bucket by itself gets one of its own, which needs no
+// sort. So a bad sample costs time, and nothing else.
+
+// A bucketID is one bucket of the data that starts and ends with two sets.
+type bucketID struct {
+	first, last *blocks.Set
+	bucket      int
+}
+
+// sampledKeyBytes is how much of a key the first sample keeps. Each further round keeps eight times more.
+const sampledKeyBytes = 512
+
+// refine returns the input's spans, with those of the stage's share small enough to sort.
+func (s *stage) refine() ([]span, error) {
+	input := s.work.Input
+	needed := s.neededRows()
+	var spans []span
+	for _, whole := range input.spans() {
+		if !s.isOversized(whole) || !needed(whole.first, whole.first+whole.Rows) {
+			spans = append(spans, whole)
+			continue
+		}
+		id := bucketID{input.Sets[0], input.Sets[len(input.Sets)-1], whole.bucket}
+		if s.refined[id] == nil {
+			parts, err := s.split(whole, input.Layout.tails(), sampledKeyBytes)
+			if err != nil {
+				return nil, err
+			}
+			s.refined[id] = parts
+		}
+		spans = append(spans, s.refined[id]...)
+	}
+	return spans, nil
+}
+
+// neededRows returns a test of whether the stage reads any of some rows.
+func (s *stage) neededRows() func(from, to int64) bool {
+	windows := make([][2]int64, 1)
+	if windows[0][0], windows[0][1] = s.rows(); s.work.Windows != nil {
+		windows = s.work.Windows[s.share.From:s.share.To]
+	}
+	return func(from, to int64) bool {
+		return slices.ContainsFunc(windows, func(rows [2]int64) bool { return rows[0] < to && from < rows[1] })
+	}
+}
+
+func (s *stage) isOversized(whole span) bool {
+	return whole.Order != inOrder && whole.Rows > 1 && sortCost(whole.Rows, whole.Bytes) > s.sizing.maxBucket
+}
+
+// split cuts a span between keys that differ in more than their last tails.
+func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
+	withinGroup := whole.Order == oneHead
+	if withinGroup {
+		tails = 0
+	}
+	buckets := max(s.sizing.bucketsFor(sortCost(whole.Rows, whole.Bytes)), 4)
+	sampling := Sampling{Size: s.sizing.sampleFor(buckets, 0), KeyBytes: keyBytes, Tails: tails}
+	drawn, err := s.runOn(whole, &Work{Step: stepSample, Sample: sampling})
+	if err != nil {
+		return nil, err
+	}
+	route := routeBySample(ranges.Merge(sampling.Size, drawn.Samples...).Values(), buckets, tails > 0)
+	moved, err := s.runOn(whole, &Work{Step: stepMove, Route: route, Sample: Sampling{Tails: tails}})
+	if err != nil {
+		return nil, err
+	}
+	var spans []span
+	for _, part := range moved.Data.spans() {
+		part.first += whole.first
+		if part.Rows == 0 {
+			continue
+		} else if !s.isOversized(part) {
+			spans = append(spans, part)
+			continue
+		}
+		parts, err := s.split(part, tails, min(keyBytes, 1<<27)*8)
+		if err != nil {
+			return nil, err
+		}
+		spans = append(spans, parts...)
+	}
+	if !slices.ContainsFunc(spans, func(part span) bool { return part.sets[0] == moved.Data.Sets[0] }) {
+		moved.Data.Sets[0].Free()
+	}
+	for i := range spans {
+		spans[i].glued = spans[i].glued || withinGroup && i > 0
+	}
+	return spans, nil
+}
+
+// runOn runs a step over the records of one span, in the order in which they are stored.
+func (s *stage) runOn(whole span, work *Work) (*Result, error) {
+	work.Name, work.Nodes, work.Layout = "Split large buckets", s.work.Nodes[:1], s.work.Input.Layout
+	work.Input = &Data{Layout: work.Layout, Rows: whole.Rows, Spans: []Span{whole.Span}}
+	inner := s.newStage(s.ctx, work, Share{0, 1})
+	defer inner.cancel()
+	inner.index = s.monitor.stageStarted(work, inner.share)
+	defer s.monitor.stageEnded(inner.index)
+
+	var exchange *exchange
+	if work.Step == stepMove {
+		var err error
+		if exchange, err = inner.newExchange(); err != nil {
+			return nil, err
+		}
+	}
+	reservoirs := make([]*ranges.Reservoir[Sampled], s.sizing.threads)
+	err := inner.runExtents(whole, func(t *thread) func(*records) error {
+		if exchange != nil {
+			return exchange.newWriter(t).write
+		}
+		reservoirs[t.index] = inner.newReservoir(t)
+		return func(r *records) error {
+			work.Sample.draw(reservoirs[t.index], r)
+			return nil
+		}
+	})
+	if err != nil {
+		return nil, err
+	} else if exchange != nil {
+		return exchange.finish(), nil
+	}
+	result := &Result{}
+	for _, reservoir := range reservoirs {
+		if reservoir != nil {
+			result.Samples = append(result.Samples, reservoir.Sample())
+		}
+	}
+	return result, nil
+}
+
+// runExtents runs tasks that each read some runs' share of a span, since only the whole knows its rows.
+func (s *stage) runExtents(whole span, open func(*thread) func(*records) error) error {
+	runs := whole.appendRuns(nil)
+	return s.run(func(t *thread) feed {
+		c, visit := t.newCursor(nil), open(t)
+		var claimed []*blocks.Run
+		return feed{
+			claim: func() (bytes int64, err error) {
+				count := 0
+				for ; count < len(runs) && bytes < int64(s.piece); count++ {
+					bytes += int64(runs[count].Len(whole.bucket))
+				}
+				if claimed, runs = runs[:count], runs[count:]; count == 0 {
+					return 0, io.EOF
+				}
+				return bytes, nil
+			},
+			run: func() error {
+				return c.eachStored(t, claimed, whole.bucket, func() error {
+					return visit(&records{count: len(c.keys), keys: c.keys, values: c.values})
+				})
+			},
+		}
+	})
+}
+
+// forget frees a set, and what was split out of its buckets.
+func (w *Worker) forget(set *blocks.Set) {
+	for id, spans := range w.refined {
+		if id.first == set || id.last == set {
+			for _, part := range spans {
+				part.sets[0].Free()
+			}
+			delete(w.refined, id)
+		}
+	}
+	set.Free()
+}

@@ -1,0 +1,154 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/cleave/cleave/ranges"
+	"github.com/cleave/cleave/shards"
+	"github.com/cleave/cleave/source"
+	"github.com/cleave/cleave/storage"
+)
+
+// A Scheduler runs work, in shares and places of its choice.
+type Scheduler interface {
+	// Run returns the result of each share, in order. There is at least one.
+	Run(ctx context.Context, work *Work) ([]*Result, error)
+}
+
+// A Step is what a stage does with its input.
+type Step string
+
+const (
+	stepPipe    Step = "pipe"    // runs fused operators, and stores or writes their output
+	stepProbe   Step = "probe"   // samples a source
+	stepSample  Step = "sample"  // samples stored records
+	stepMove    Step = "move"    // routes stored records without decoding them
+	stepWeigh   Step = "weigh"   // lists the weight of each unit that a cut must not split
+	stepPick    Step = "pick"    // finds the keys at some rows
+	stepMeasure Step = "measure" // finds how large some rows are in a file
+	stepReceive Step = "receive" // decodes records into a result or a variable
+)
+
+// Work is one stage, as plain data. Nodes and channels are named by their IDs.
+type Work struct {
+	Step  Step
+	Name  string
+	Nodes []int // those that it runs, for the profile
+	Lane  int   // its place among the stages that write one data set
+
+	// The input is either a source's splits or stored data.
+	Head   int
+	Splits []source.Split
+	Input  *Data
+	Reduce bool // the head takes groups or partitions; otherwise the input is its output
+	// Tasks, if set, are the only rows at which the input may be divided.
+	Tasks []int64
+	// Parts is how many partitions the records are in, or zero if that does not matter.
+	Parts int
+	// Consume says that nothing reads the input afterwards.
+	Consume bool
+
+	Operators []int
+	Builds    map[int]Build // by join
+	Variables map[int]*Data // by channel
+
+	// The output is a sink's files, or data.
+	Sink     int
+	Location string // of the sink's staged folder
+	Channel  int    // whose keys the records carry, if any
+	Layout   Layout
+	Route    *Route // nil holds them in order
+	Sample   Sampling
+	KeysOnly bool       // move: leave the payloads behind
+	Whole    bool       // weigh: a unit is a key, not a row
+	Windows  [][2]int64 // pick, measure: ranges of rows
+
+	file *storage.PendingFile // a sink's, in the driver's own process
+}
+
+// A Build is the side of a join that is broadcast.
+type Build struct {
+	Side int
+	Data *Data
+}
+
+// Sampling says how many keys to draw, and how much of each.
+type Sampling struct {
+	Size     int
+	KeyBytes int
+	Tails    int // how many to leave out
+}
+
+// A Sampled is a key that was drawn.
+type Sampled struct {
+	Key    string
+	Weight int64
+}
+
+// A Result is what a share of some work produced, as plain data.
+type Result struct {
+	Data    *Data
+	Samples []ranges.Sample[Sampled]
+	Probed  Probed
+	Chunks  []Chunk
+	Hot     []Sampled
+	Picked  []string
+	Sizes   [][2]int64 // of each window: encoded and stored bytes
+	Parts   []shards.Part
+	// Seen has what was found of each partition of the input on the way.
+	Seen map[int]SeenPart
+}
+
+// A SeenPart is the first key and the bytes of a partition, or of some of it.
+type SeenPart struct {
+	Row   int64
+	Key   string
+	Bytes int64
+}
+
+// A Share is a range of the units that Work.Units counts.
+type Share struct{ From, To int }
+
+// Units returns the bytes in each of the smallest shares that the work can be divided into, or -1 where unknown.
+func (w *Work) Units() []int64 {
+	if w.Input == nil {
+		units := make([]int64, len(w.Splits))
+		for i, split := range w.Splits {
+			units[i] = split.Bytes
+		}
+		return units
+	}
+	ranges := w.unitRows()
+	units := make([]int64, len(ranges))
+	perRow := float64(w.Input.bytes()) / float64(max(w.Input.Rows, 1))
+	for i, rows := range ranges {
+		units[i] = int64(perRow * float64(rows[1]-rows[0]))
+	}
+	return units
+}
+
+// unitRows returns the rows of each unit of stored input.
+func (w *Work) unitRows() [][2]int64 {
+	edges := w.Tasks
+	switch {
+	case w.Windows != nil:
+		return w.Windows
+	case w.Sink != 0 && w.Parts > 0:
+		edges = w.Input.edges()
+	case w.Sink != 0:
+		edges = []int64{0, w.Input.Rows}
+	case edges == nil:
+		edges = []int64{0}
+		for _, span := range w.Input.Spans {
+			edges = append(edges, min(edges[len(edges)-1]+span.Rows, w.Input.Rows))
+		}
+	}
+	rows := make([][2]int64, len(edges)-1)
+	for i := range rows {
+		rows[i] = [2]int64{edges[i], edges[i+1]}
+	}
+	return rows
+}
+
+// All returns the share that is all of the work.
+func (w *Work) All() Share { return Share{0, len(w.Units())} }

@@ -1,0 +1,27 @@
+package optimize
+
+import "github.com/cleave/cleave/internal/plan"
+
+// probeSources samples a seekable input by looking into it, so that AssignRange has nothing to wait for
+// and the records are stored once, not twice.
+//
+//	before:  ReadLines ─batch edge─► AssignRange
+//	after:   ReadLines ─pipelined─► AssignRange
+//
+// No user code may stand in between, since it would see some records twice.
+func probeSources(r *rewriter) {
+	for _, node := range r.Nodes {
+		// Without a sort the records are routed again after the cuts, so they must be held anyway.
+		if node.Kind != plan.AssignRange || node.Sampler == nil || !node.Inputs[0].Sort {
+			continue
+		}
+		from := node.Inputs[0].From
+		if from.Kind == plan.Combine {
+			from = from.Inputs[0].From
+		}
+		if from.Kind == plan.Source && r.onlyConsumer(from) != nil && from.Source.CanProbe(from.Input.Splits) {
+			r.chose(node.Sampler, "the input can be read at any place, so probing it replaces the reservoir and the batch edge")
+			node.Sampler.Probes, node.Sampler = true, nil
+		}
+	}
+}
