@@ -3,37 +3,11 @@ package csv
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/cleave/cleave/internal/view"
 )
-
-const (
-	everyByte = 0x0101010101010101
-	lowBits   = 0x7F * everyByte
-)
-
-// word returns the first 8 bytes of s, which the compiler loads at once.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-// zeroBytes sets the top bit of each byte of x that is zero, and no other bit.
-func zeroBytes(x uint64) uint64 { return ^((x&lowBits + lowBits) | x | lowBits) }
-
-// gather packs the top bit of each byte into one byte.
-func gather(x uint64) uint64 { return x * 0x0002040810204081 >> 56 }
-
-// matches sets bit i if byte i of the first 32 of s is the one that pattern repeats.
-func matches(s string, pattern uint64) uint64 {
-	s = s[:32]
-	return gather(zeroBytes(word(s)^pattern)) | gather(zeroBytes(word(s[8:])^pattern))<<8 |
-		gather(zeroBytes(word(s[16:])^pattern))<<16 | gather(zeroBytes(word(s[24:])^pattern))<<24
-}
 
 // closingQuote returns the offset of the quote that closes a field whose content starts at i, or len(text).
 func closingQuote(text string, i int) int {
@@ -50,7 +24,8 @@ func closingQuote(text string, i int) int {
 type bounds []int
 
 func newBounds(fields int) bounds {
-	b := make(bounds, fields+1)
+	const padding = 16 // keeps the bounds of two threads off one cache line
+	b := make(bounds, fields+1, fields+1+padding)
 	b[0] = -1
 	return b
 }
@@ -65,7 +40,7 @@ func (d dialect) split(row string, b bounds) bool {
 	if len(ends) == 0 {
 		return true
 	} else if d.quotes && strings.HasPrefix(row, `"`) {
-		return d.splitQuoted(row, b, 0)
+		return splitPaired(row, d.delimiter, ends) || d.splitQuoted(row, b, 0)
 	}
 	found := splitPlain(row, d.delimiter, ends)
 	if d.quotes {
@@ -75,28 +50,6 @@ func (d dialect) split(row string, b bounds) bool {
 		}
 	}
 	return found == len(ends)
-}
-
-// splitPlain finds field ends with no regard for quotes, and returns how many: at least one.
-func splitPlain(row string, delimiter byte, ends []int) int {
-	pattern, found := uint64(delimiter)*everyByte, 0
-	for i := 0; i < len(row); {
-		var mask uint64
-		base := i
-		if len(row)-i >= 32 {
-			mask, i = matches(row[i:], pattern), i+32
-		} else {
-			mask, i = gather(zeroBytes(view.Load(row[i:])^pattern)), i+8
-		}
-		for ; mask != 0; mask &= mask - 1 {
-			ends[found] = base + bits.TrailingZeros64(mask)
-			if found++; found == len(ends) {
-				return found
-			}
-		}
-	}
-	ends[found] = len(row)
-	return found + 1
 }
 
 // splitQuoted finds the ends of the fields from the given one on.

@@ -10,6 +10,7 @@ type walker struct {
 	offset    int   // of the next row
 	quote     int   // the offset of the next quote, or len(text)
 	nextLine  int64 // on which the next row starts
+	dense     bool  // the rows have many quotes
 
 	line   int64 // on which the current row starts; for an unclosed quote, on which that is
 	fields int   // of the current row, or unclosed
@@ -58,18 +59,22 @@ func (w *walker) next() string {
 
 // passQuotes counts the fields of a row that has a quote before its first newline, and returns its true end.
 func (w *walker) passQuotes(start, end int) int {
+	const bytesPerQuote = 16 // with fewer quotes than this, jumping between them is faster than masks
 	text, quote, fields, i := w.text, w.quote, 1, start
+	if w.dense {
+		if fields, ok := countPaired(strings.TrimSuffix(text[start:end], "\r"), w.delimiter); ok {
+			w.quote, w.fields = indexFrom(text, end, '"'), fields
+			w.dense = w.quote-end < 4*bytesPerQuote
+			return end
+		}
+	}
+	quotes := 0
 	for quote < end {
 		if quote > i {
 			fields += strings.Count(text[i:quote], w.separator)
 		}
 		if i = quote + 1; quote == start || text[quote-1] == w.delimiter {
-			i = closingQuote(text, i) + 1
-			// In a file that quotes every field, the next one follows at once.
-			for i+1 < end && text[i] == w.delimiter && text[i+1] == '"' {
-				fields++
-				i = closingQuote(text, i+2) + 1
-			}
+			i, quotes = closingQuote(text, i)+1, quotes+2
 			stray := i > len(text) || !w.endsField(text[i:])
 			if stray {
 				w.strays++
@@ -87,7 +92,7 @@ func (w *walker) passQuotes(start, end int) int {
 	if i < end {
 		fields += strings.Count(text[i:end], w.separator)
 	}
-	w.quote, w.fields = quote, fields
+	w.quote, w.fields, w.dense = quote, fields, quotes*bytesPerQuote > end-start
 	return end
 }
 

@@ -143,7 +143,9 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 		if !d.split(row, b) {
 			return errShortRow
 		}
-		buffer = buffer[:0]
+		if len(buffer) > 0 {
+			buffer = buffer[:0]
+		}
 		for i, index := range indexes {
 			text, kind := d.value(b.field(row, index), &buffer), format.TextCell
 			if text == "" {

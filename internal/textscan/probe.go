@@ -16,7 +16,10 @@ const (
 	mostProbedFiles   = 256
 	// A probe reads at most about this share of a large input, however long its rows are.
 	probedShare, freeProbeBytes = 16, 4 << 20
-	leastWindow                 = 512
+	// A window grows past roomyWindow only to hold its first line.
+	leastWindow, roomyWindow = 512, 64 << 10
+	// A newline may be inside a row, so a few in turn are tried as a row's start.
+	guessesPerPlace = 4
 )
 
 // CanProbe implements [source.Prober]: it takes local files that are not compressed.
@@ -65,43 +68,58 @@ type prober[T any] struct {
 
 // sample emits the first rows that start at or after offset, and returns how many bytes it passed over.
 func (p *prober[T]) sample(f *file, offset int64) int64 {
+	from := offset
+	for range guessesPerPlace {
+		rows, start, end := p.rowsAt(f, from)
+		err := p.decode(f.block(rows, 1), &p.batch)
+		found := len(p.batch.records) > 0
+		_ = p.batch.flush()
+		if found || err == nil && rows != "" || start == end {
+			return max(end-offset, 0)
+		}
+		from = start + 1
+	}
+	return from - offset
+}
+
+// rowsAt returns what seem to be the first rows at or after offset, where they start, and where it stopped looking.
+func (p *prober[T]) rowsAt(f *file, offset int64) (rows string, start, end int64) {
 	from := max(offset-1, f.offset) // the byte before tells whether a row starts at offset
 	for window := p.window; ; window *= 4 {
 		size := int(min(int64(window), max(f.end-from, 0)))
 		p.buffer = reserve(p.buffer, size)[:size]
 		if _, err := f.random.ReadAt(p.buffer, from); err != nil {
-			return f.end - offset
+			return "", f.end, f.end
 		}
-		text, start := view.String(p.buffer), 0
+		text, atEnd := view.String(p.buffer), from+int64(size) >= f.end
 		if offset > f.offset {
-			if start = strings.IndexByte(text, '\n') + 1; start == 0 {
-				start = len(text)
-			}
+			_, text, _ = strings.Cut(text, "\n")
 		}
-		end, rows := start, 0
-		for ; rows < p.rows; rows++ {
-			length, _ := f.framer.First(0, text[end:])
-			if length < 0 {
-				break
-			}
-			end += length
-		}
-		atEnd := from+int64(size) >= f.end
-		if atEnd && rows < p.rows {
-			end = len(text)
-		}
-		// Long rows are taken singly, and a place inside a quoted field is soon given up.
-		const roomyWindow = 64 << 10
-		if rows < p.rows && !atEnd && window <= p.scan.options.MaxRecord/4 && (window < roomyWindow || rows == 0 && !strings.Contains(text[start:], "\n")) {
+		length, count := firstRows(f.framer, text, p.rows)
+		start, end = from+int64(size-len(text)), from+int64(size)
+		switch {
+		case count < p.rows && atEnd:
+			return text, start, end
+		case count < p.rows && window <= p.scan.options.MaxRecord/4 && (window < roomyWindow || !strings.Contains(text, "\n")):
 			continue
+		case count > 0:
+			end = start + int64(length)
+			p.window = max(leastWindow, (p.window+int(end-from)*3/2)/2)
+		case !strings.Contains(text, "\n"):
+			start = end // too long a line to try again
 		}
-		if end > start {
-			_ = p.decode(f.block(text[start:end], 1), &p.batch) // a wrong guess at a row start only loses these rows
-			_ = p.batch.flush()
-		} else {
-			end = len(text)
-		}
-		p.window = max(leastWindow, (p.window+end+end/2)/2)
-		return max(from+int64(end)-offset, 0)
+		return text[:length], start, end
 	}
+}
+
+// firstRows returns the length of up to most whole rows at the start of text, and their count.
+func firstRows(framer Framer, text string, most int) (length, count int) {
+	for ; count < most; count++ {
+		end, _ := framer.First(0, text[length:])
+		if end < 0 {
+			break
+		}
+		length += end
+	}
+	return length, count
 }
