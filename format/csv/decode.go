@@ -3,6 +3,7 @@ package csv
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/textscan"
@@ -34,6 +35,7 @@ type checkedRows struct {
 	table  *table
 	width  int
 	failed bool
+	misfit string // the row that failed
 }
 
 func (t *table) rowsOf(block textscan.Block) checkedRows {
@@ -45,7 +47,9 @@ func (r *checkedRows) next() (string, bool) {
 	for r.more() {
 		row := r.walker.next()
 		if !r.walker.isBlank(row) || r.table.exact {
-			r.failed = r.fields != r.width
+			if r.fields != r.width {
+				r.failed, r.misfit = true, row
+			}
 			return row, !r.failed
 		}
 	}
@@ -65,6 +69,9 @@ func (r *checkedRows) err(block textscan.Block) error {
 	}
 	if r.fields > r.width && r.walker.quotes {
 		advice = "put quotes around a field that holds " + strconv.QuoteRune(rune(r.walker.delimiter))
+		if strings.Contains(r.misfit, r.separator+` "`) {
+			advice = "a quote opens a field only right after the delimiter, so remove the space before it"
+		}
 	}
 	if r.line <= mostTitleRows || r.width == 1 {
 		advice += ", or pass --delimiter or --skip if " + model + " is misread"

@@ -14,6 +14,7 @@ const (
 	usualDelimiters = ",;\t|"
 	sampleRows      = 100
 	mostTitleRows   = 20
+	mostColumns     = 1_000_000
 )
 
 // A head is the start of a file, past its byte order mark and the lines that are skipped unseen.
@@ -89,7 +90,9 @@ func (h head) endsRow(d dialect, start int) bool {
 	return end >= 0
 }
 
-func (r reading) values(i int) []string { return r.fieldsOf(r.rows[i].text, max(r.rows[i].fields, 0)) }
+func (r reading) values(i int) []string {
+	return r.fieldsOf(r.rows[i].text, min(max(r.rows[i].fields, 0), mostColumns))
+}
 
 // hasOneCell reports whether a row holds only what a title would, perhaps padded with delimiters.
 // A table saved with its index has an unnamed first column, so ",name" is a header.
@@ -152,7 +155,8 @@ func (r reading) titleIsSure() bool {
 	// Names above a column of numbers make a header.
 	numeric := make([]bool, len(names))
 	for i := r.top + 1; i < len(r.rows); i++ {
-		for column, value := range r.values(i)[:min(len(names), max(r.rows[i].fields, 0))] {
+		values := r.values(i)
+		for column, value := range values[:min(len(names), len(values))] {
 			numeric[column] = isNumeric(value) && (numeric[column] || i == r.top+1) || numeric[column] && value == ""
 		}
 	}
@@ -234,6 +238,8 @@ func (h head) checkTop(r reading) error {
 		top := r.rows[r.top]
 		if text, line = top.text, top.line; top.fields == unclosed {
 			return unclosedError(h.name, line)
+		} else if top.fields > mostColumns {
+			return fmt.Errorf("%s, line %d: the row has %d fields, and the limit is %d columns; check that the file is a table", h.name, line, top.fields, mostColumns)
 		}
 	}
 	switch returns := strings.IndexByte(text, '\r'); {

@@ -120,6 +120,8 @@ func (s *schema) noColumn(name string) error {
 	advice := ""
 	if len(names) == 1 {
 		advice = "; if that is several columns pass --delimiter, and if it is a title pass --skip"
+	} else if slices.Contains(names, "") {
+		advice = "; if the real header is on a later line, pass --skip"
 	}
 	return fmt.Errorf("%s has no column %q; its columns are %s%s", s.origin, name, listNames(names), advice)
 }

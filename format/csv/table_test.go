@@ -83,6 +83,8 @@ func TestBadFilesNameTheirCause(t *testing.T) {
 	}{
 		{"too few", Options{}, list{"a,b\n\"x\ny\",2\n\n3\n4,5\n"}, list{"a.csv, line 5", "1 field,", "has 2"}},
 		{"too many", Options{}, list{"a,b\n1,2,3\n"}, list{"a.csv, line 2", "3 fields", "--skip"}},
+		{"a space before a quote", Options{}, list{"a, b\n1, \"x, y\"\n"}, list{"line 2", "remove the space"}},
+		{"too many columns", Options{}, list{strings.Repeat("a,", mostColumns) + "a\n"}, list{"line 1", "limit is 1000000"}},
 		{"open to the end", Options{}, list{"a,b\n1,2\n3,\"x\n4,5\n"}, list{"a.csv, line 3", "never closed"}},
 		{"open to the next quote", Options{}, list{"a,b\n1,\"x\n2,\"y\"\n"}, list{"a.csv, line 2", "never closed"}},
 		{"open on the last line", Options{}, list{"a,b\n1,\"x"}, list{"a.csv, line 2", "never closed"}},
