@@ -94,22 +94,17 @@ func (c *cutting) cutByWeight() (*Data, []int64) {
 	if c.node.Ranges.Stored != nil {
 		weights = c.storedSizes()
 	}
-	edges := c.edges(weights, c.node.Ranges.Limit)
+	parts := c.node.Parallelism
+	if limit := c.node.Ranges.Limit; limit > 0 {
+		parts = c.allowed(int64(ranges.PartsFor(weights, limit)))
+	}
+	edges := ranges.Cuts(weights, parts)
 	sums := make([]int64, len(edges)-1)
 	for i := range sums {
 		sums[i] = weights.Sum(edges[i+1]) - weights.Sum(edges[i])
 	}
 	c.warnOfOversized(sums)
 	return c.place(edges), sums
-}
-
-// edges returns the first unit of each part, and then their count.
-func (c *cutting) edges(weights ranges.Weights, limit int64) []int64 {
-	parts := c.node.Parallelism
-	if limit > 0 {
-		parts = c.allowed(int64(ranges.PartsFor(weights, limit)))
-	}
-	return ranges.Cuts(weights, parts)
 }
 
 func (c *cutting) warnOfOversized(weights []int64) {

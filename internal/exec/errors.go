@@ -61,3 +61,10 @@ func panicSite() string {
 		}
 	}
 }
+
+// check leaves the task if there is an error, through whatever user code is in between.
+func check(err error) {
+	if err != nil {
+		panic(op.Abort{Err: err})
+	}
+}

@@ -95,7 +95,7 @@ func (s *stage) sinksUnit(task rowTask) bool {
 
 // byPartition reports whether each task is one partition, even an empty one.
 func (s *stage) byPartition() bool {
-	return s.work.Reduce && s.nodes[s.work.Head].Kind == plan.MapPartition
+	return s.work.Right != nil || s.work.Reduce && s.nodes[s.work.Head].Kind == plan.MapPartition
 }
 
 // runRows runs the stage's stored input as tasks. Open returns a thread's function for one.

@@ -64,12 +64,15 @@ func fuse(lanes []*Work, node *plan.Node) []*Work {
 func (d *driver) reducing(node *plan.Node) *Work {
 	channel := node.Inputs[0]
 	data := d.arriving(channel)
-	if len(node.Inputs) == 2 {
+	merges := len(node.Inputs) == 2 && !data.Bucketed && channel.Ship == plan.Forward
+	if len(node.Inputs) == 2 && !merges {
 		data = d.bothSides(node)
 	}
 	lane := decoding(node, data)
 	lane.Reduce = true
 	switch {
+	case merges:
+		lane.Right, lane.Tasks = d.arriving(node.Inputs[1]), data.edges()
 	case node.Kind == plan.MapPartition && channel.Placed:
 		lane.Tasks = data.edges()
 	case node.Kind == plan.MapPartition || channel.Ship == plan.Gather:

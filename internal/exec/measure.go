@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"io"
+	"math"
 	"sort"
 
 	"github.com/cleave/cleave/internal/op"
@@ -15,7 +16,8 @@ import (
 
 const (
 	guessedShrinkage = 4
-	measuringRounds  = 4
+	measuringRounds  = 8
+	tolerance        = 0.06
 	measuredWindow   = 4 << 20  // the encoded bytes of a sample
 	measuredStride   = 32 << 20 // and those that it stands for
 	measuringMemory  = 32 << 20 // fixed, since a format may lay out its pages by it
@@ -23,28 +25,22 @@ const (
 
 // storedSizes returns weights that are about the bytes which each unit takes in a file.
 func (c *cutting) storedSizes() ranges.Weights {
-	limit := c.node.Ranges.Limit
-	scaled := &scaledWeights{Weights: c.units}
-	edges := ranges.Cuts(c.units, int(min(c.units.end.weight/limit/guessedShrinkage+1, MaxParts, max(c.units.count, 1))))
+	total := c.units.end.weight
+	scaled := &scaledWeights{c.units, []int64{0, total}, []int64{0, total / guessedShrinkage}}
 	for range measuringRounds {
-		scaled.measure(c, edges)
-		next := c.edges(scaled, limit)
-		// What was measured holds if the parts keep about their size.
-		if change := len(next) - len(edges); 20*max(change, -change) < len(edges) {
+		parts := min(ranges.PartsFor(scaled, c.node.Ranges.Limit), MaxParts)
+		edges := ranges.Cuts(scaled, parts)
+		refitted, worst := scaled.refit(edges, c.measure(edges))
+		if worst <= tolerance {
 			break
 		}
-		edges = next
+		scaled = refitted
 	}
 	return scaled
 }
 
-// scaledWeights are weights that shrink by another factor in each stretch.
-type scaledWeights struct {
-	ranges.Weights
-	plain, scaled []int64 // the weight before each stretch, and then all
-}
-
-func (s *scaledWeights) measure(c *cutting, unitEdges []int64) {
+// measure returns what each of some parts would take in a file.
+func (c *cutting) measure(unitEdges []int64) []int64 {
 	data := c.place(unitEdges)
 	if data.Sets[0] != c.ordered.Sets[0] {
 		defer func() {
@@ -53,28 +49,55 @@ func (s *scaledWeights) measure(c *cutting, unitEdges []int64) {
 			}
 		}()
 	}
-	s.plain, s.scaled = make([]int64, len(unitEdges)), make([]int64, len(unitEdges))
+	sizes := make([]int64, len(unitEdges)-1)
 	windows, owners := [][2]int64{}, []int(nil)
-	for part := range len(unitEdges) - 1 {
-		s.plain[part+1] = c.units.Sum(unitEdges[part+1])
-		bytes, first, rows := s.plain[part+1]-s.plain[part], data.Edges[part], data.Edges[part+1]-data.Edges[part]
-		count := min(bytes/measuredStride+1, rows)
+	for part := range sizes {
+		sizes[part] = c.units.Sum(unitEdges[part+1]) - c.units.Sum(unitEdges[part])
+		first, rows := data.Edges[part], data.Edges[part+1]-data.Edges[part]
+		count := min(sizes[part]/measuredStride+1, rows)
 		for i := range count {
-			length := min(rows/count, int64(float64(rows)*measuredWindow/float64(max(bytes, 1)))+1)
+			length := min(rows/count, int64(float64(rows)*measuredWindow/float64(max(sizes[part], 1)))+1)
 			start := first + i*(rows/count) + (rows/count-length)/2
 			windows, owners = append(windows, [2]int64{start, start + length}), append(owners, part)
 		}
 	}
 	work := &Work{Step: stepMeasure, Name: "Cuts: try the part size", Nodes: []int{c.node.ID}, Head: c.node.ID, Input: data, Windows: windows}
-	sums := make([][2]int64, len(unitEdges)-1)
+	sums := make([][2]int64, len(sizes))
 	for i, size := range c.run(work).Sizes {
 		sums[owners[i]][0] += size[0]
 		sums[owners[i]][1] += size[1]
 	}
 	for part, sum := range sums {
-		shrunk := float64(s.plain[part+1]-s.plain[part]) * float64(sum[1]) / float64(max(sum[0], 1))
-		s.scaled[part+1] = s.scaled[part] + int64(shrunk)
+		sizes[part] = int64(float64(sizes[part]) * float64(sum[1]) / float64(max(sum[0], 1)))
 	}
+	return sizes
+}
+
+// scaledWeights are weights that shrink by another factor in each stretch.
+type scaledWeights struct {
+	ranges.Weights
+	plain, scaled []int64 // the weight before each stretch, and then all
+}
+
+// refit returns weights that give some parts their measured sizes, and inside each keep the shape that
+// earlier rounds found. Worst is the largest error that it corrects, as a share of the mean part.
+func (s *scaledWeights) refit(unitEdges, sizes []int64) (refitted *scaledWeights, worst float64) {
+	refitted = &scaledWeights{s.Weights, []int64{0}, []int64{0}}
+	mean := float64(s.scaled[len(s.scaled)-1])/float64(len(sizes)) + 1
+	knot := 0
+	for part, size := range sizes {
+		from, to := s.Weights.Sum(unitEdges[part]), s.Weights.Sum(unitEdges[part+1])
+		base, before, expected := refitted.scaled[len(refitted.scaled)-1], s.scale(from), s.scale(to)-s.scale(from)
+		worst = max(worst, math.Abs(float64(size-expected))/max(mean, float64(expected)))
+		for ; knot < len(s.plain) && s.plain[knot] < to; knot++ {
+			if s.plain[knot] > from {
+				share := float64(s.scaled[knot]-before) / float64(max(expected, 1))
+				refitted.plain, refitted.scaled = append(refitted.plain, s.plain[knot]), append(refitted.scaled, base+int64(share*float64(size)))
+			}
+		}
+		refitted.plain, refitted.scaled = append(refitted.plain, to), append(refitted.scaled, base+size)
+	}
+	return refitted, worst
 }
 
 func (s *scaledWeights) scale(weight int64) int64 {

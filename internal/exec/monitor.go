@@ -292,7 +292,9 @@ func (m *Monitor) fillIn(node *profile.Node) {
 		from := m.figures(edge.From)
 		edge.Rows, edge.Bytes = from.rowsOut, from.bytes
 		if own.hasRowsIn && i == 0 {
-			edge.Rows = own.rowsIn
+			if edge.Rows = own.rowsIn; edge.Rows < from.rowsOut {
+				edge.Bytes = 0 // they are those of all rows, not of a probe's few
+			}
 		} else if !own.hasRowsIn && (edge.Ship != string(plan.Broadcast) || edge.Key != "") {
 			node.RowsIn += edge.Rows
 		}

@@ -68,7 +68,7 @@ func (d *driver) commit(o *output) {
 	if o.node.Kind == plan.Collect {
 		return
 	}
-	written := profile.Output{Node: o.node.ID, Path: storage.Display(o.node.Output.Name())}
+	written := profile.Output{Node: o.node.ID, Path: storage.Display(o.node.Output.Name()), Cut: cutBefore(o.node)}
 	for _, part := range o.parts {
 		shown := profile.Part{Rows: part.Rows, Bytes: part.Bytes}
 		if part.First != nil {

@@ -16,12 +16,17 @@ func (s *stage) probe() *Result {
 	node := s.nodes[s.work.Head]
 	channel := s.channels[s.work.Channel]
 	key, record := channel.Key.NewEncoder(&t.task, false), node.Type.NewEncoder()
-	reservoir := s.newReservoir(t)
+	own, reservoir := node.Type.NewDecoder(false), s.newReservoir(t)
 	var rows, keyBytes, recordBytes int64
 	visit := guarded(node, func(batch op.Batch) error {
 		values, err := record(batch)
 		if err != nil {
 			return err
+		}
+		if !channel.Key.Borrows { // the probe only lends its records
+			if batch, err = own(values); err != nil {
+				return err
+			}
 		}
 		keys, err := key(batch)
 		if err != nil {
@@ -37,7 +42,7 @@ func (s *stage) probe() *Result {
 		s.work.Sample.draw(reservoir, &records{count: batch.Len, keys: keys})
 		return nil
 	})
-	options := s.sourceOptions(channel.Key.Borrows)
+	options := s.sourceOptions(true)
 	node.Source.Probe(s.ctx, s.work.Splits, s.work.Sample.Size, options, func(batch op.Batch) {
 		_ = visit(batch) // a probe is a hint: the real pass reports what is wrong
 	})

@@ -17,6 +17,8 @@ type rangeReport struct {
 	profile.Exchange
 	key    *op.Key
 	closed bool // a bare key is stored closed
+	merged bool // a combiner came first
+	stored int64
 	sample []Sampled
 	starts []string // of the parts but the first, if they are known beforehand
 }
@@ -25,6 +27,7 @@ type rangeReport struct {
 func (d *driver) reportRanges(node *plan.Node, channel *plan.Channel, data *Data, sampled *outcome) *rangeReport {
 	r := &rangeReport{key: channel.Key, closed: data.Layout.Within && channel.Key.Bare(), starts: data.starts}
 	r.Exchange = profile.Exchange{Node: node.ID, Key: channel.Key.String(), Buckets: len(data.Spans), Rows: data.Rows}
+	r.Cut, r.merged, r.stored = cutOf(channel, sampled != nil), channel.From.Kind == plan.Combine, data.Rows
 	edges := data.edges()
 	r.Parts = make([]profile.Part, len(edges)-1)
 	for i := range r.Parts {
@@ -38,10 +41,54 @@ func (d *driver) reportRanges(node *plan.Node, channel *plan.Channel, data *Data
 		if data.starts == nil && channel.From.Kind != plan.Combine {
 			r.setHot(heavyBuckets(sampled.route, data))
 		}
+		if r.Cut == profile.ByBuckets {
+			r.setBuckets(sampled.route, data)
+		}
 	}
 	data.report = r
 	d.monitor.setExchange(r.Exchange)
 	return r
+}
+
+func cutOf(channel *plan.Channel, sampled bool) profile.Cut {
+	switch {
+	case !sampled:
+		return profile.ByBounds
+	case !channel.Placed:
+		return profile.ByBuckets
+	}
+	return measureOf(channel.Ranges)
+}
+
+func measureOf(spec *plan.Ranges) profile.Cut {
+	switch {
+	case spec.WeighsBytes || spec.Stored != nil:
+		return profile.ByBytes
+	case spec.NewWeigher != nil:
+		return profile.ByWeight
+	}
+	return profile.ByRows
+}
+
+// cutBefore returns how the Cuts that a node's partitions come from measured them, if there is one.
+func cutBefore(node *plan.Node) profile.Cut {
+	for ; node.Kind != plan.Cuts; node = node.Inputs[0].From {
+		if len(node.Inputs) == 0 || node.Inputs[0].Ship != plan.Forward {
+			return ""
+		}
+	}
+	return measureOf(node.Ranges)
+}
+
+// setBuckets reports the buckets of data that is never cut into parts.
+func (r *rangeReport) setBuckets(route *Route, data *Data) {
+	r.Parts = make([]profile.Part, len(data.Spans))
+	for i, span := range data.Spans {
+		r.Parts[i] = profile.Part{Rows: span.Rows, Bytes: span.Bytes}
+		if i > 0 && i <= len(route.Starts) {
+			r.Parts[i].From = r.show(route.Starts[i-1])
+		}
+	}
 }
 
 // heavyBuckets returns the keys that the sample gave buckets of their own, which count them exactly.
@@ -89,6 +136,9 @@ func shortened(values []string) []string {
 func (r *rangeReport) withExactRows(rows []int64, hot []Sampled) profile.Exchange {
 	r.Parts, r.Rows = slices.Clone(r.Parts), 0
 	for i := range rows {
+		if r.merged {
+			r.Parts[i].Merged = r.Parts[i].Rows
+		}
 		r.Parts[i].Rows = rows[i]
 		r.Rows += rows[i]
 	}
@@ -119,7 +169,7 @@ func (r *rangeReport) withSeen(work *Work, seen map[int]SeenPart) profile.Exchan
 		filled, starts = append(filled, i), append(starts, start)
 	}
 	if len(r.Parts) == 1 {
-		r.Parts[0].Predicted = min(r.Rows, r.Rows*int64(r.Sampled))
+		r.Parts[0].Predicted = min(r.stored, r.stored*int64(r.Sampled))
 	} else if r.Sampled > 0 {
 		r.predict(filled, starts)
 	}
@@ -127,10 +177,10 @@ func (r *rangeReport) withSeen(work *Work, seen map[int]SeenPart) profile.Exchan
 }
 
 // predict gives each filled part the rows that the sample has between its start and the next one's.
-// A key that spans parts is shared out among them.
+// A key that spans parts is shared out among them. Records are drawn whatever they weigh, so each counts once.
 func (r *rangeReport) predict(filled []int, starts []string) {
-	shares, total := make([]float64, len(filled)), 0.0
-	for _, item := range r.sample {
+	shares := make([]float64, len(filled))
+	for at, item := range r.sample {
 		key := item.Key[:min(len(item.Key), shownKeyBytes)]
 		first, _ := slices.BinarySearchFunc(starts, key, strings.Compare)
 		end := first + sort.Search(len(starts)-first, func(i int) bool { return starts[first+i] > key })
@@ -138,14 +188,9 @@ func (r *rangeReport) predict(filled []int, starts []string) {
 			first = max(first-1, 0)
 			end = first + 1
 		}
-		shares[first+int(total)%(end-first)] += float64(item.Weight)
-		total++
-	}
-	var weight float64
-	for _, share := range shares {
-		weight += share
+		shares[first+at%(end-first)]++
 	}
 	for i, part := range filled {
-		r.Parts[part].Predicted = int64(shares[i]/max(weight, 1)*float64(r.Rows) + 0.5)
+		r.Parts[part].Predicted = int64(shares[i]/float64(r.Sampled)*float64(r.stored) + 0.5)
 	}
 }

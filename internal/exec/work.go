@@ -40,7 +40,8 @@ type Work struct {
 	Head   int
 	Splits []source.Split
 	Input  *Data
-	Reduce bool // the head takes groups or partitions; otherwise the input is its output
+	Right  *Data // the other side of a join, if both are sorted and merged partition by partition
+	Reduce bool  // the head takes groups or partitions; otherwise the input is its output
 	// Tasks, if set, are the only rows at which the input may be divided.
 	Tasks []int64
 	// Parts is how many partitions the records are in, or zero if that does not matter.

@@ -32,6 +32,8 @@ func placeRecords(r *rewriter) {
 
 func needsPartitions(node *plan.Node, channel *plan.Channel) bool {
 	switch {
+	case node.Kind == plan.LocalSample || node.Kind == plan.AssignRange || node.Kind == plan.Cuts || node.Kind == plan.RemoveIndex:
+		return false
 	case node.Kind == plan.Sink:
 		return node.Output.Folder
 	case node.Kind == plan.Collect:
@@ -39,7 +41,7 @@ func needsPartitions(node *plan.Node, channel *plan.Channel) bool {
 	case channel.Ship == plan.Range:
 		return !channel.Sort // the order of its records depends on the cuts
 	}
-	return node.Kind == plan.MapPartition || channel.Ship == plan.Forward && channel.Sort
+	return node.Kind == plan.MapPartition || channel.Ship == plan.Forward && (channel.Sort || channel.Tag != 0)
 }
 
 // demand makes sure that the records which a channel brings to a node are in partitions.

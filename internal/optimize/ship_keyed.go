@@ -77,8 +77,13 @@ func (r *rewriter) shipPair(node *plan.Node) {
 	switch strategy {
 	case plan.LocalJoin:
 		node.Ranges = nil
+		sorted := func(i int) bool { return node.Inputs[i].From.Props.Order.StartsWith(node.Keys[i]) }
+		merges := sorted(0) && sorted(1) && !node.Keys[0].Spelled
+		if merges {
+			r.chose(node, "no sort: both inputs are in key order already, and are merged")
+		}
 		for i, channel := range node.Inputs {
-			channel.Keying = keying(node, i, true)
+			channel.Keying = keying(node, i, !merges)
 			arrives = append(arrives, sortedWithin(inherit(node, i), node.Keys[i]))
 		}
 	case plan.RangeJoin:
