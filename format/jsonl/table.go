@@ -1,0 +1,90 @@
+// Package jsonl reads and writes JSON Lines: as raw rows with column keys through Open, and as Go values
+// through Read and Format.
+//
+// Every line that is not blank must be one JSON value. Rows pass through byte for byte.
+package jsonl
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/source"
+	"github.com/cleave/cleave/storage"
+)
+
+const (
+	formatName = "jsonl"
+	extension  = ".jsonl"
+)
+
+type table struct {
+	textscan.Text[format.Row]
+	*schema
+	files *storage.FS
+	input source.Input
+}
+
+// Open opens files, folders and globs as one table, which is also a [source.Prober] and a [source.Divider].
+// It consumes nothing. A column is a path such as user.name or tags.0, and is looked for in the early rows
+// under ctx. Rows are written with the first file's line ending.
+func Open(ctx context.Context, files *storage.FS, patterns ...string) (format.Table, error) {
+	input, err := source.Files(ctx, files, formatName, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{files: files, input: input}
+	t.Text = textscan.Text[format.Row]{Begin: begin, UTF16: true, NewDecoder: func() textscan.Decoder[format.Row] { return decodeRows }}
+	t.schema = &schema{paths: new(pathList), name: input.Name, newline: "\n"}
+	t.head = func(yield func([]format.Row) bool) error { return t.Head(ctx, yield) }
+	if input.Manifest != nil {
+		for _, field := range input.Manifest.Keys {
+			if field.Type != format.RowKey {
+				t.known = append(t.known, field.Name)
+			}
+		}
+	}
+	return t, t.findNewline(ctx)
+}
+
+// findNewline takes the ending of the input's first line.
+func (t *table) findNewline(ctx context.Context) error {
+	lines := textscan.Text[bool]{Begin: begin, UTF16: true, NewDecoder: func() textscan.Decoder[bool] {
+		return func(block textscan.Block, out *textscan.Batch[bool]) error {
+			first, _, _ := strings.Cut(block.Text, "\n")
+			return out.Add(strings.HasSuffix(first, "\r"))
+		}
+	}}
+	return lines.Head(ctx, t.files, t.input.Splits, func(crlf []bool) bool {
+		if crlf[0] {
+			t.newline = "\r\n"
+		}
+		return false
+	})
+}
+
+func decodeRows(block textscan.Block, out *textscan.Batch[format.Row]) error {
+	return eachRow(block, func(line int64, row string) error {
+		return out.Add(format.Row{Place: format.PlaceOf(block.FileIndex, line), Data: row})
+	})
+}
+
+func (t *table) Inspect(context.Context, *storage.FS) (source.Input, error) {
+	input := t.input
+	input.Splits, input.Warnings = slices.Clone(input.Splits), slices.Clone(input.Warnings)
+	return input, nil
+}
+
+func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) error {
+	return t.Text.Head(ctx, t.files, t.input.Splits, yield)
+}
+
+func (t *table) Where(place format.Place) string {
+	if place.Line() == 0 || place.FileIndex() >= len(t.input.Splits) {
+		return t.input.Name
+	}
+	return fmt.Sprintf("%s, line %d", t.input.Splits[place.FileIndex()].File.Name(), place.Line())
+}
