@@ -49,7 +49,10 @@ func (c *cursor) advance() bool {
 		return false
 	}
 	if c.object {
-		end := skipString(text, i)
+		end := ^i
+		if at(text, i) == '"' {
+			end = skipString(text, i)
+		}
 		if c.next = end; end < 0 {
 			return false
 		}
