@@ -28,7 +28,7 @@ func ExampleOpen() {
 	}
 	fmt.Println(key.Notes())
 
-	env := cleave.NewEnv(cleave.Storage(files))
+	env := cleave.NewEnv(cleave.Files(files))
 	cleave.Read(env, table).Sort(cleave.CustomKey(key.Encoding())).Write("-", table.Format(key.SortColumns()), cleave.OneFile())
 	if _, err := env.Execute(ctx); err != nil {
 		log.Fatal(err)
