@@ -53,9 +53,9 @@ func (r *Reservoir[T]) AddBatch(n int, item func(i int) T) {
 	r.skip -= int64(n - next)
 }
 
-// Limit also drops the lowest weights, now and later, while the values' total cost exceeds budget and
-// more than 8 are left. The cost of a value must not change. A value whose cost is a large share of the
-// budget is less likely to stay, by about that share.
+// Limit also drops the lowest weights, now and later, until the values cost no more than budget plus one
+// value, or only 8 are left. The value that crosses the budget stays, or costly values would have worse
+// odds than cheap ones. The cost of a value must not change.
 func (r *Reservoir[T]) Limit(budget int, cost func(T) int) {
 	r.budget, r.cost, r.spent = budget, cost, 0
 	for _, item := range r.items {
@@ -97,4 +97,6 @@ func (r *Reservoir[T]) trim() {
 	r.skip = r.random.runBelow(r.threshold)
 }
 
-func (r *Reservoir[T]) overBudget() bool { return r.spent > r.budget && len(r.items) > leastLimited }
+func (r *Reservoir[T]) overBudget() bool {
+	return r.cost != nil && len(r.items) > leastLimited && r.spent-r.cost(r.items[0].Value) >= r.budget
+}
