@@ -17,6 +17,8 @@ type Options struct {
 	TSV       bool // quotes are data, and the delimiter is a tab unless one is given
 	Header    HeaderMode
 	Skip      int // lines to ignore at the start of each file
+
+	exact bool // the files are parts, with nothing to detect or skip
 }
 
 // A HeaderMode says whether a file's first row names its columns.

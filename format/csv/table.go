@@ -9,6 +9,7 @@ import (
 
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
 )
@@ -62,21 +63,29 @@ func open(ctx context.Context, files *storage.FS, options Options, patterns []st
 }
 
 func (t *table) followManifest() {
-	if t.input.Manifest == nil {
-		return
+	if t.input.Manifest != nil {
+		if written := OptionsOf(t.input.Manifest); written.exact {
+			t.options = written
+		}
 	}
-	settings := t.input.Manifest.Settings
-	headed, err := strconv.ParseBool(settings[headerSetting])
-	if err != nil || len(settings[delimiterSetting]) != 1 {
-		return
+	t.exact = t.options.exact
+}
+
+// OptionsOf returns the options that read some parts of a folder as the whole folder is read.
+func OptionsOf(manifest *shards.Manifest) Options {
+	plain := Options{TSV: manifest.Format == dialect{}.name()}
+	headed, err := strconv.ParseBool(manifest.Settings[headerSetting])
+	if err != nil || len(manifest.Settings[delimiterSetting]) != 1 {
+		return plain
 	}
-	written := Options{Delimiter: settings[delimiterSetting][0], TSV: t.options.TSV, Header: HeaderAbsent}
+	written := Options{Delimiter: manifest.Settings[delimiterSetting][0], TSV: plain.TSV, Header: HeaderAbsent, exact: true}
 	if headed {
 		written.Header = HeaderPresent
 	}
-	if written.validate() == nil {
-		t.options, t.exact = written, true
+	if written.validate() != nil {
+		return plain
 	}
+	return written
 }
 
 // beginFirst takes the schema from a file, unless it is empty.

@@ -41,6 +41,12 @@ func (s *Sum) AddScaled(units int64, scale int32) {
 	}
 }
 
+// AddTotal is AddScaled for what is itself the sum of some numbers.
+func (s *Sum) AddTotal(units int64, scale int32, count int64) {
+	s.AddScaled(units, scale)
+	s.count += count - 1
+}
+
 // Add adds a number. Its only error is ErrTooWide.
 func (s *Sum) Add(n Number) error {
 	switch {

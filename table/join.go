@@ -1,0 +1,170 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cleave/cleave"
+	"github.com/cleave/cleave/format"
+)
+
+// Join pairs the rows of two tables that have equal keys. A null key matches nothing. The output has the
+// left columns, and then the right ones without their keys.
+//
+// Parts are sorted ranges of the key, balanced as in [Sort]. One file is in no set order unless Sorted.
+type Join struct {
+	Left      Input            `json:"left"`
+	Right     Input            `json:"right"`
+	LeftKeys  []format.KeySpec `json:"leftKeys"`
+	RightKeys []format.KeySpec `json:"rightKeys"`
+	How       How              `json:"how,omitempty"` // Inner if empty
+	Sorted    bool             `json:"sorted,omitempty"`
+	Output    Output           `json:"output"`
+}
+
+// A How says which rows a join writes.
+type How string
+
+// The kinds of join. Semi and Anti write the left rows that have a match, or none, as they are.
+const (
+	Inner How = "inner"
+	Left  How = "left"
+	Right How = "right"
+	Full  How = "full"
+	Semi  How = "semi"
+	Anti  How = "anti"
+)
+
+// Hows lists all kinds of join.
+func Hows() []How { return []How{Inner, Left, Right, Full, Semi, Anti} }
+
+type (
+	rowSet  = cleave.DataSet[format.Row]
+	rowKey  = cleave.Key[format.Row]
+	rowPair = cleave.Pair[format.Row, format.Row]
+)
+
+var (
+	pairingJoins = map[How]func(rowSet, rowSet, rowKey, rowKey) cleave.DataSet[rowPair]{
+		Inner: cleave.Join[format.Row, format.Row], Left: cleave.LeftJoin[format.Row, format.Row],
+		Right: cleave.RightJoin[format.Row, format.Row], Full: cleave.FullJoin[format.Row, format.Row],
+	}
+	filteringJoins = map[How]func(rowSet, rowSet, rowKey, rowKey) rowSet{
+		Semi: cleave.SemiJoin[format.Row, format.Row], Anti: cleave.AntiJoin[format.Row, format.Row],
+	}
+)
+
+func (j Join) validate() error {
+	standard := func(in Input) bool { return len(in.Paths) == 0 || slices.Contains(in.Paths, "-") }
+	switch {
+	case j.How != "" && !slices.Contains(Hows(), j.How):
+		return usagef("--how is inner, left, right, full, semi or anti, not %q", j.How)
+	case len(j.LeftKeys) == 0:
+		return UsageError("join needs a key; name a column with -k")
+	case standard(j.Left) && standard(j.Right):
+		return UsageError("only one side of a join can be standard input")
+	}
+	return nil
+}
+
+// Build implements [Job].
+func (j Join) Build(ctx context.Context, env *cleave.Env) error {
+	if err := j.validate(); err != nil {
+		return err
+	}
+	inputs, to, err := j.Output.prepare(ctx, env.Files(), false, j.Left, j.Right)
+	if err != nil {
+		return err
+	}
+	if err := to.follow(inputs[0]); err != nil {
+		return err
+	}
+	var sides [2]format.Table
+	for i := range sides {
+		if sides[i], err = inputs[i].open(ctx, env.Files()); err != nil {
+			return err
+		}
+	}
+	left, right := sides[0], sides[1]
+	leftKey, rightKey, err := format.ResolveJoinKeys(ctx, left, right, to.declareLike(j.LeftKeys), j.RightKeys)
+	if err != nil {
+		return err
+	}
+	addNotes(env, slices.Compact(slices.Concat(leftKey.Notes(), rightKey.Notes())))
+
+	how, byLeft, byRight := cmp.Or(j.How, Inner), engineKey(leftKey), engineKey(rightKey)
+	var joined rowSet
+	schema, key := format.Schema(left), leftKey
+	if filter, ok := filteringJoins[how]; ok {
+		joined = filter(cleave.Read(env, left), cleave.Read(env, right), byLeft, byRight)
+	} else {
+		var newJoiner func() format.RowJoiner
+		if schema, newJoiner, err = left.Join(right, leftKey.Columns(), rightKey.Columns()); err != nil {
+			return err
+		}
+		key = leftKey.On(schema, leftKey.Columns())
+		byPair := pairKey(leftKey, rightKey)
+		pairs := pairingJoins[how](cleave.Read(env, left), cleave.Read(env, right), byLeft, byRight).Keeps(byLeft, byPair)
+		joined = splice(pairs, newJoiner, left, right).Keeps(byPair, engineKey(key))
+	}
+	var order []format.SortColumn
+	if j.Sorted || to.Folder() {
+		joined, order = joined.Sort(engineKey(key)), key.SortColumns()
+	}
+	write(to, joined, schema.Format(order))
+	return nil
+}
+
+// declareLike gives a join's keys the types that were declared for the earlier output.
+func (d *destination) declareLike(specs []format.KeySpec) []format.KeySpec {
+	if d.like == nil || len(d.like.Keys) != len(specs) || !columnKeys(d.like) {
+		return specs
+	}
+	specs = slices.Clone(specs)
+	for i, field := range d.like.Keys {
+		if specs[i].Type == "" && !field.Inferred && field.Type != format.RowKey {
+			specs[i].Type, specs[i].Format = field.Type, field.Format
+		}
+	}
+	return specs
+}
+
+// pairKey returns the key of whichever side a pair has.
+func pairKey(left, right *format.Key) cleave.Key[rowPair] {
+	l, r := left.Encoding(), right.Encoding()
+	return cleave.CustomKey(cleave.KeyEncoding[rowPair]{
+		Fields: l.Fields, Spelled: l.Spelled, Bound: l.Bound, Show: l.Show,
+		NewEncoder: func() func(*cleave.KeyBuffer, *rowPair) error {
+			ofLeft, ofRight := l.NewEncoder(), r.NewEncoder()
+			return func(key *cleave.KeyBuffer, pair *rowPair) error {
+				if pair.HasLeft {
+					return ofLeft(key, &pair.Left)
+				}
+				return ofRight(key, &pair.Right)
+			}
+		},
+	})
+}
+
+// splice makes one row of each pair.
+func splice(pairs cleave.DataSet[rowPair], newJoiner func() format.RowJoiner, leftTable, rightTable format.Table) rowSet {
+	return rewrite(pairs, rowOf, func() func([]byte, *rowPair) ([]byte, error) {
+		join := newJoiner()
+		return func(dst []byte, pair *rowPair) (_ []byte, err error) {
+			left, right := &pair.Left, &pair.Right
+			if !pair.HasLeft {
+				left = nil
+			} else if !pair.HasRight {
+				right = nil
+			}
+			if dst, err = join(dst, left, right); err == nil {
+				return dst, nil
+			} else if right != nil {
+				return dst, fmt.Errorf("%s: %w", rightTable.Where(right.Place), err)
+			}
+			return dst, fmt.Errorf("%s: %w", leftTable.Where(left.Place), err)
+		}
+	}).Named("Splice")
+}

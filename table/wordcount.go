@@ -1,0 +1,115 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/cleave/cleave"
+	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/format/csv"
+	"github.com/cleave/cleave/internal/words"
+	"github.com/cleave/cleave/shards"
+)
+
+// WordCount writes word<TAB>count in byte order of the word. A word is a run of Unicode letters, marks,
+// digits and underscores. A folder of its parts is TSV without a header, cut by column 1 as text.
+type WordCount struct {
+	Input Input `json:"input"`
+	// Columns limits the count to their values. With none, a file of any text format counts as plain text.
+	Columns []string `json:"columns,omitempty"`
+	Output  Output   `json:"output"`
+}
+
+type wordCount = cleave.Counted[string]
+
+// Build implements [Job].
+func (w WordCount) Build(ctx context.Context, env *cleave.Env) error {
+	inputs, to, err := w.Output.prepare(ctx, env.Files(), false, w.Input)
+	if err != nil {
+		return err
+	}
+	texts, err := w.readTexts(ctx, env, inputs[0])
+	if err != nil {
+		return err
+	}
+	schema := csv.NewSchema(csv.Options{TSV: true, Header: csv.HeaderAbsent}, "1", "2")
+	column, err := format.KeyOf(schema, []shards.KeyField{{Name: "1", Type: format.TextKey}})
+	if err != nil {
+		return err
+	}
+	word, byWord := cleave.Itself[string](), wordKey(column)
+	all := cleave.FlatMap(texts, func(text string, emit func(string)) error {
+		words.Each(text, emit)
+		return nil
+	}).Borrows().Named("SplitWords")
+	write(to, cleave.Count(all.GroupBy(word)).Keeps(word, byWord).Sort(byWord), countFormat(schema.Format(nil)))
+	return nil
+}
+
+func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (texts cleave.DataSet[string], err error) {
+	switch {
+	case len(w.Columns) > 0:
+	case in.Format == Parquet:
+		return texts, UsageError("name the columns of a Parquet file whose words to count with -k")
+	case in.Delimiter != 0 || in.Header != csv.HeaderAuto || in.Skip != 0:
+		return texts, UsageError("--delimiter, --header, --no-header and --skip need -k: without it, all of the file counts as plain text")
+	default:
+		return cleave.ReadLines(env, in.Paths...), nil
+	}
+	rows, err := in.open(ctx, env.Files())
+	if err != nil {
+		return texts, err
+	}
+	columns := make([]format.Column, len(w.Columns))
+	for i, name := range w.Columns {
+		if columns[i], err = rows.Column(name); err != nil {
+			return texts, err
+		}
+	}
+	return rewrite(cleave.Read(env, rows), func(text string) string { return text }, func() func([]byte, *format.Row) ([]byte, error) {
+		read, cells := rows.NewCellReader(columns), newCells(len(columns))
+		return func(dst []byte, row *format.Row) ([]byte, error) {
+			if err := read(row.Data, cells); err != nil {
+				return dst, fmt.Errorf("%s: %w", rows.Where(row.Place), err)
+			}
+			for _, cell := range cells {
+				dst = append(format.AppendCell(dst, cell), ' ')
+			}
+			return dst, nil
+		}
+	}).Named("PickColumns"), nil
+}
+
+// wordKey returns the key that a reader of the output finds in its first column.
+func wordKey(column *format.Key) cleave.Key[wordCount] {
+	encoding := column.Encoding()
+	return cleave.CustomKey(cleave.KeyEncoding[wordCount]{
+		Fields: encoding.Fields, Bound: encoding.Bound, Show: encoding.Show,
+		NewEncoder: func() func(*cleave.KeyBuffer, *wordCount) error {
+			encode, cells := column.NewCellEncoder(), newCells(1)
+			return func(key *cleave.KeyBuffer, c *wordCount) error {
+				cells[0] = format.Cell{Kind: format.TextCell, Text: c.First}
+				return encode(key, cells, 0)
+			}
+		},
+	})
+}
+
+func countFormat(tsv cleave.Format[format.Row]) cleave.Format[wordCount] {
+	return cleave.Format[wordCount]{
+		Name: tsv.Name, Extension: tsv.Extension, Settings: tsv.Settings, Borrows: true,
+		NewEncoder: func() func([]byte, []wordCount) ([]byte, error) { return appendCounts },
+		Size: func(c *wordCount) int64 {
+			var digits [20]byte
+			return int64(len(c.First) + len("\t\n") + len(strconv.AppendInt(digits[:0], c.Count, 10)))
+		},
+	}
+}
+
+func appendCounts(dst []byte, counts []wordCount) ([]byte, error) {
+	for _, c := range counts {
+		dst = append(strconv.AppendInt(append(append(dst, c.First...), '\t'), c.Count, 10), '\n')
+	}
+	return dst, nil
+}
