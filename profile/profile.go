@@ -110,10 +110,23 @@ type Exchange struct {
 	Sampled int    `json:"sampled"` // keys in the sample; zero if there was none
 	Buckets int    `json:"buckets"`
 	Rows    int64  `json:"rows"`
+	Cut     Cut    `json:"cut"`
 	Parts   []Part `json:"parts"`
 	// HotKeys are the heaviest keys, heaviest first. Keys too light to unbalance anything may be missing.
 	HotKeys []HotKey `json:"hotKeys,omitempty"`
 }
+
+// A Cut says what parts are meant to be equal in.
+type Cut string
+
+// The ways to cut.
+const (
+	ByRows    Cut = "rows"
+	ByBytes   Cut = "bytes"
+	ByWeight  Cut = "weight"
+	ByBounds  Cut = "bounds"  // the program gave them
+	ByBuckets Cut = "buckets" // no step can tell parts apart, so the sample's buckets stand for them
+)
 
 // A Part is one partition of an exchange, or one file of an output.
 type Part struct {
@@ -121,7 +134,9 @@ type Part struct {
 	Bytes int64 `json:"bytes"`
 	// From is the least key that the part may hold, a value for each field. It is missing where unknown.
 	From []string `json:"from,omitempty"`
-	// Predicted is the rows that the sample gave this part's range.
+	// Merged is the records that a combiner left of the rows, or zero if there was none.
+	Merged int64 `json:"merged,omitempty"`
+	// Predicted is the rows that the sample gave this part's range; behind a combiner, the merged records.
 	Predicted int64 `json:"predicted,omitempty"`
 }
 
@@ -135,6 +150,7 @@ type HotKey struct {
 type Output struct {
 	Node  int    `json:"node"`
 	Path  string `json:"path"`
+	Cut   Cut    `json:"cut,omitempty"` // missing if the parts were not cut to be equal
 	Parts []Part `json:"parts"`
 }
 

@@ -24,7 +24,7 @@ type Monitor struct {
 	began    time.Time
 	profile  profile.Profile
 	store    *blocks.Store
-	counters func() map[string]int64
+	counters func(reset bool) map[string]int64
 
 	nodes    map[int]*nodeFigures
 	stages   map[string]int
@@ -48,8 +48,8 @@ const (
 	maxMemorySamples = 600
 )
 
-// NewMonitor starts the clock of a job whose profile so far has its plans.
-func NewMonitor(planned profile.Profile, counters func() map[string]int64) *Monitor {
+// newMonitor starts the clock of a job whose profile so far has its plans.
+func newMonitor(planned profile.Profile, counters func(reset bool) map[string]int64) *Monitor {
 	planned.State = profile.Running
 	return &Monitor{
 		began: time.Now(), profile: planned, counters: counters, resolution: 0.002,
@@ -134,11 +134,7 @@ func (m *Monitor) addOutput(output profile.Output) {
 }
 
 // stageStarted returns the stage's index. Runs of the same operators are one stage.
-func (m *Monitor) stageStarted(work *Work, share Share) int {
-	var bytes int64
-	for _, unit := range work.Units()[share.From:share.To] {
-		bytes = addEstimates(bytes, unit)
-	}
+func (m *Monitor) stageStarted(work *Work, bytes int64) int {
 	defer m.lock()()
 	id := fmt.Sprint(work.Name, work.Nodes)
 	index, known := m.stages[id]
@@ -173,17 +169,26 @@ func (m *Monitor) taskDone(t *thread, began time.Time, bytes int64) {
 	stage := &m.profile.Stages[t.stage.index]
 	stage.Tasks++
 	stage.DoneBytes += bytes
-	if t.work.Input == nil {
+	if t.work.Input == nil && t.work.Step == stepPipe {
 		m.profile.InputBytes += bytes
 	}
 	now := m.now()
 	m.addSpan("", t.index, profile.Span{Stage: t.stage.index, Start: began.Sub(m.began).Seconds(), End: now, Tasks: 1})
-	if samples := m.profile.Memory; len(samples) == 0 || now-samples[len(samples)-1].Time >= max(0.005, now/maxMemorySamples*2) {
-		if len(samples) >= maxMemorySamples {
-			samples = thinned(samples)
-		}
-		m.profile.Memory = append(samples, profile.MemorySample{Time: now, Bytes: memoryInUse()})
+	if m.wantsMemory(now) {
+		m.addMemory(profile.MemorySample{Time: now, Bytes: memoryInUse()})
 	}
+}
+
+func (m *Monitor) wantsMemory(now float64) bool {
+	samples := m.profile.Memory
+	return len(samples) == 0 || now-samples[len(samples)-1].Time >= max(0.005, now/maxMemorySamples*2)
+}
+
+func (m *Monitor) addMemory(sample profile.MemorySample) {
+	if len(m.profile.Memory) >= maxMemorySamples {
+		m.profile.Memory = thinned(m.profile.Memory)
+	}
+	m.profile.Memory = append(m.profile.Memory, sample)
 }
 
 // thinned keeps the higher of each two samples.
@@ -248,7 +253,10 @@ func (m *Monitor) Finish(err error) {
 func (m *Monitor) Snapshot() *profile.Profile {
 	defer m.lock()()
 	p := m.profile
-	p.Counters = m.counters()
+	p.Counters = m.counters(false)
+	for name, value := range m.profile.Counters {
+		p.Counters[name] += value
+	}
 	if p.State == profile.Running {
 		p.Seconds = m.now()
 	}

@@ -12,7 +12,7 @@ import (
 // An output is a sink on its way from being claimed to being committed.
 type output struct {
 	node    *plan.Node
-	staging *shards.Staging
+	staging Staging
 	file    *storage.PendingFile
 	parts   []shards.Part
 }
@@ -22,8 +22,13 @@ func (d *driver) begin(node *plan.Node) *output {
 	var err error
 	switch {
 	case node.Kind == plan.Collect:
+	case d.cluster != nil:
+		o.staging, err = d.cluster.Begin(d.ctx, node.ID, node.Output)
 	case node.Output.Folder:
-		o.staging, err = shards.Begin(d.ctx, d.config.Files, node.Output.Path, node.Output.Overwrite)
+		var staging *shards.Staging
+		if staging, err = shards.Begin(d.ctx, d.config.Files, node.Output.Path, node.Output.Overwrite); err == nil {
+			o.staging = staging
+		}
 	default:
 		o.file, err = d.config.Files.Replace(d.ctx, node.Output.Path)
 	}
@@ -54,6 +59,12 @@ func (d *driver) fill(o *output) {
 		return
 	}
 	work := d.lanesFrom(channel.From)[0]
+	if !channel.Placed {
+		work.Parts = 0
+	}
+	if d.cluster != nil && !d.writesInParallel(work) {
+		work = decoding(channel.From, d.data(channel.From))
+	}
 	work.Step, work.Sink, work.Nodes, work.file = stepPipe, o.node.ID, append(work.Nodes, o.node.ID), o.file
 	if !channel.Placed {
 		work.Parts = 0
@@ -79,7 +90,7 @@ func (d *driver) commit(o *output) {
 	}
 	if o.staging != nil {
 		check(blame(o.node, o.staging.Commit(d.ctx, manifestOf(o))))
-	} else {
+	} else if o.file != nil {
 		check(blame(o.node, o.file.Commit()))
 	}
 	d.monitor.addOutput(written)
@@ -92,6 +103,11 @@ func manifestOf(o *output) *shards.Manifest {
 	key, sorted := manifestKey(o.node)
 	if key == nil {
 		return manifest
+	}
+	for _, part := range o.parts {
+		if part.First != nil { // an empty key may have become a nil one on its way here
+			part.First.Bytes, part.Last.Bytes = append([]byte{}, part.First.Bytes...), append([]byte{}, part.Last.Bytes...)
+		}
 	}
 	manifest.Keys, manifest.Sorted = key.ManifestFields(), sorted
 	manifest.KeysSpanParts = len(o.parts) > 1 && !props.Groups(key)
