@@ -306,14 +306,14 @@ func refusal[T any]() error {
 }
 
 func TestRefusalsNameTheField(t *testing.T) {
-	type inner struct{ done chan int }
+	type inner struct{ Done chan int }
 	type job struct{ Steps []map[string]*inner }
 	type stamped struct {
 		time.Time // whose marshalers would drop the rest
 		F         func()
 	}
 	for want, err := range map[string]error{
-		"job.Steps[][].done is chan int": refusal[job](),
+		"job.Steps[][].Done is chan int": refusal[job](),
 		"stamped.F is func()":            refusal[stamped](),
 		"use a concrete type":            refusal[any](),
 		"record[key] is error":           refusal[map[error]int](),
