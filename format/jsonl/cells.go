@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"errors"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -23,20 +24,20 @@ type cursor struct {
 	start, end int    // of the value
 }
 
-// enter starts on the value at text[i]. One that is no object or array has no members.
+// enter starts a new cursor on the value at text[i]. One that is no object or array has no members.
 // An array that is the whole row has positions from 1, as columns do, and any other has indexes from 0.
-func enter(text string, i int, top bool, scratch *[]byte) cursor {
-	c := cursor{text: text, next: i + 1, object: at(text, i) == '{', scratch: scratch}
+func (c *cursor) enter(text string, i int, top bool, scratch *[]byte) {
+	c.text, c.next, c.object, c.scratch = text, i+1, at(text, i) == '{', scratch
 	if !c.object && at(text, i) != '[' {
 		c.next = len(text)
 	} else if top {
 		c.index = 1
 	}
-	return c
 }
 
-func enterRow(row string, scratch *[]byte) cursor {
-	return enter(row, skipSpace(row, 0), true, scratch)
+func enterRow(row string, scratch *[]byte) (c cursor) {
+	c.enter(row, skipSpace(row, 0), true, scratch)
+	return c
 }
 
 // advance moves to the next member, if there is one.
@@ -49,14 +50,19 @@ func (c *cursor) advance() bool {
 		return false
 	}
 	if c.object {
-		end := ^i
-		if at(text, i) == '"' {
-			end = skipString(text, i)
-		}
-		if c.next = end; end < 0 {
+		if at(text, i) != '"' {
+			c.next = ^i
 			return false
 		}
-		c.name = unescape(text[i+1:end-1], c.scratch)
+		end := i + 2 + bits.TrailingZeros64(stops(view.Load(text[i+1:])))/8
+		if at(text, end-1) == '"' { // a short name with no escape, as most are
+			c.name = text[i+1 : end-1]
+		} else if end = skipString(text, i); end >= 0 {
+			c.name = unescape(text[i+1:end-1], c.scratch)
+		} else {
+			c.next = end
+			return false
+		}
 		i = skipSpace(text, skipSpace(text, end)+1)
 	} else {
 		start := len(*c.scratch)
@@ -70,7 +76,10 @@ func (c *cursor) advance() bool {
 
 func (c *cursor) value() string { return c.text[c.start:c.end] }
 
-func (c *cursor) inner() cursor { return enter(c.text, c.start, false, c.scratch) }
+func (c *cursor) inner() (inner cursor) {
+	inner.enter(c.text, c.start, false, c.scratch)
+	return inner
+}
 
 // A cellReader finds some paths in one pass, and stops at the last.
 //
@@ -92,16 +101,17 @@ func newCellReader(paths []string) format.CellReader {
 			r.found[i], cells[i] = false, format.Cell{}
 		}
 		r.cells, r.missing, r.scratch = cells, len(paths), r.scratch[:0]
-		c := enterRow(data, &r.scratch)
-		if r.search(&c, ""); c.next < 0 {
+		if !r.search(data, skipSpace(data, 0), "") {
 			return errInvalid
 		}
 		return nil
 	}
 }
 
-// search looks in c for the paths that start with prefix.
-func (r *cellReader) search(c *cursor, prefix string) {
+// search looks in the value at text[start] for the paths that begin with prefix.
+func (r *cellReader) search(text string, start int, prefix string) (valid bool) {
+	var c cursor
+	c.enter(text, start, prefix == "", &r.scratch)
 	for r.missing > 0 && c.advance() {
 		end, deeper := len(prefix)+len(c.name), ""
 		for i, path := range r.paths {
@@ -118,10 +128,10 @@ func (r *cellReader) search(c *cursor, prefix string) {
 			r.missing--
 		}
 		if deeper != "" {
-			inner := c.inner()
-			r.search(&inner, deeper)
+			r.search(text, c.start, deeper)
 		}
 	}
+	return c.next >= 0
 }
 
 func (r *cellReader) set(cell *format.Cell, value string) {

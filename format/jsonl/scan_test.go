@@ -80,3 +80,11 @@ func BenchmarkValidateAndFind(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/rows, "ns/row")
 }
+
+func TestReadingAllocatesNothing(t *testing.T) {
+	read, cells := newCellReader([]string{"eightchr.b.1", "c"}), make([]format.Cell, 2)
+	allocations := testing.AllocsPerRun(10, func() { _ = read(`{"c":"\n","eightchr":{"b":[1,2]}}`, cells) })
+	if allocations > 0 || cells[0].Text != "2" || cells[1].Text != "\n" {
+		t.Errorf("got %v with %v allocations", cells, allocations)
+	}
+}
