@@ -33,3 +33,11 @@ func DurationText(seconds float64) string {
 	}
 	return fmt.Sprintf("%d h %02d min", whole/3600, whole/60%60)
 }
+
+// PercentText returns a share of 1 as a percentage, such as "29%" or "0.43%".
+func PercentText(share float64) string {
+	if share < 0.0995 {
+		return fmt.Sprintf("%.2g%%", 100*share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}

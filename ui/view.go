@@ -26,15 +26,24 @@ func newView(p *profile.Profile, live bool) view {
 	v.Profile.Exchanges = slices.Clone(v.Profile.Exchanges)
 	for i := range v.Profile.Exchanges {
 		exchange := &v.Profile.Exchanges[i]
-		exchange.Parts, exchange.HotKeys = slices.Clone(exchange.Parts), slices.Clone(exchange.HotKeys)
-		for j, part := range exchange.Parts {
-			if part.From != nil {
-				exchange.Parts[j].From = []string{profile.KeyText(part.From)}
-			}
-		}
+		exchange.Parts, exchange.HotKeys = withKeyTexts(exchange.Parts), slices.Clone(exchange.HotKeys)
 		for j, hot := range exchange.HotKeys {
 			exchange.HotKeys[j].Key = []string{profile.KeyText(hot.Key)}
 		}
 	}
+	v.Profile.Outputs = slices.Clone(v.Profile.Outputs)
+	for i, output := range v.Profile.Outputs {
+		v.Profile.Outputs[i].Parts, v.Profile.Outputs[i].Path = withKeyTexts(output.Parts), profile.Printable(output.Path)
+	}
 	return v
+}
+
+func withKeyTexts(parts []profile.Part) []profile.Part {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		if part.From != nil {
+			parts[i].From = []string{profile.KeyText(part.From)}
+		}
+	}
+	return parts
 }
