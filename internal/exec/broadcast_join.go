@@ -24,7 +24,10 @@ type joinTable struct {
 
 type chain struct{ first, last uint64 }
 
-const entryHeader = 12
+const (
+	entryHeader = 12
+	cacheLine   = 64
+)
 
 // tableCost is about the memory that a table of some data takes while it is built.
 func tableCost(data *Data) int64 { return data.bytes() + data.Rows*(entryHeader+16+48) }
@@ -129,7 +132,7 @@ func (t *thread) newProbing(node *plan.Node, table *joinTable, lend bool, emit o
 			}
 		}
 		for _, cursor := range cursors {
-			touched += table.entries[cursor]
+			touched += table.entries[cursor] + table.entries[min(int(cursor)+cacheLine-1, len(table.entries)-1)]
 		}
 		return probe(batch, cursors)
 	}
