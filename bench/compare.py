@@ -25,6 +25,7 @@ class Workload:
     target: float = 0  # how many times faster than the fastest peer
     max_peak_mb: int = 0
     max_seconds: float = 0
+    max_size: float = 0  # of the output, as a multiple of DuckDB's
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,12 @@ def time_all(bench: Workbench, work: Workload, data: Path) -> dict[str, Measure]
     runs: dict[str, list[Measure]] = {}
     for peer in work.jvm_peers if work.jvm and bench.jvm_peers else ():
         seconds = bench.measure(f"{bench.jvm_peers[peer]} {work.jvm} OUT {CORES}", data).seconds
-        runs[peer] = [Measure(seconds, 0)]  # a JVM takes the heap that it is given
+        runs[peer] = [Measure(seconds)]  # a JVM takes the heap that it is given
     for _ in range(bench.settings.runs):
         for program, command in {**work.peers, "cleave": work.cleave}.items():
             runs.setdefault(program, []).append(bench.measure(command, data))
     return {
-        program: Measure(statistics.median(m.seconds for m in measures), max(m.peak_mb for m in measures))
+        program: Measure(statistics.median(m.seconds for m in measures), max(m.peak_mb for m in measures), measures[0].output_bytes)
         for program, measures in runs.items()
     }
 
@@ -70,7 +71,11 @@ def compare(bench: Workbench, name: str, work: Workload, mb: int) -> Outcome:
     ratio = min(m.seconds for m in measures.values()) / own.seconds if measures else None
     if ratio is not None:
         cells.append(f"{ratio:.2f}x" + f" (target {work.target:.3g}x)" * (work.target > 0))
+    size = own.output_bytes / measures["duckdb"].output_bytes if work.max_size else 0
+    if size:
+        cells.append(f"{size:.2f} times DuckDB's bytes (at most {work.max_size})")
     checks = {
+        "TOO LARGE": size > work.max_size,
         "WRONG OUTPUT": not right,
         "BELOW TARGET": ratio is not None and ratio < work.target,
         f"OVER {work.max_peak_mb} MB": 0 < work.max_peak_mb < own.peak_mb,

@@ -130,7 +130,7 @@ WORKLOADS = {
         },
     ),
     "sort-parquet": Workload(
-        "cleave sort events.parquet -k user -k ts -o OUT.parquet", target=1.5,
+        "cleave sort events.parquet -k user -k ts -o OUT.parquet", target=1.5, max_size=1.15,
         want="from 'events.parquet' order by user, ts, id", got="from 'OUT.parquet'",
         recipes={"events.parquet": duckdb("copy (from 'events.csv') to 'NEW'")},
         peers={

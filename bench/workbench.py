@@ -34,7 +34,8 @@ class Settings:
 @dataclass(frozen=True)
 class Measure:
     seconds: float
-    peak_mb: int
+    peak_mb: int = 0
+    output_bytes: int = 0
 
 
 def install(prefix: Path, *packages: str) -> Path:
@@ -117,4 +118,5 @@ class Workbench:
         if child.returncode:
             raise Failed(f"{command[:200]}\n{text[-2000:]}")
         own_clock = re.search(r"^job_ms (\d+)$", text, re.M)
-        return Measure(int(own_clock[1]) / 1000 if own_clock else seconds, usage.ru_maxrss * 1024 // 10**6)
+        written = sum(path.stat().st_size for path in self.out.parent.rglob("*") if path.is_file())
+        return Measure(int(own_clock[1]) / 1000 if own_clock else seconds, usage.ru_maxrss * 1024 // 10**6, written)
