@@ -220,7 +220,9 @@ func TestSameBytesEveryTime(t *testing.T) {
 func TestPartSize(t *testing.T) {
 	format := cleave.Lines()
 	format.Header = []byte("head\n")
-	partBytes := func(dir string) []int64 { return mapped(manifestOf(t, dir).Parts, func(p shards.Part) int64 { return p.Bytes }) }
+	partBytes := func(dir string) []int64 {
+		return mapped(manifestOf(t, dir).Parts, func(p shards.Part) int64 { return p.Bytes })
+	}
 	rows := mapped(upTo(20), func(i int) string { return fmt.Sprintf("%09d", i) })
 	inEverySetup(t, func(t *testing.T, newEnv func(...cleave.Option) *cleave.Env) {
 		dir, env := t.TempDir(), newEnv()

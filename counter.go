@@ -27,12 +27,14 @@ func (c *Counter) Add(n int64) { c.value.Add(n) }
 // Value returns the total so far.
 func (c *Counter) Value() int64 { return c.value.Load() }
 
-func (e *Env) counterValues() map[string]int64 {
+func (e *Env) counterValues(reset bool) map[string]int64 {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	values := map[string]int64{}
 	for _, counter := range e.counters {
-		values[counter.name] = counter.Value()
+		if values[counter.name] = counter.Value(); reset {
+			counter.value.Store(0)
+		}
 	}
 	return values
 }

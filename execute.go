@@ -23,21 +23,18 @@ import (
 // Afterwards the Env has no outputs, so that further steps make a new job.
 func (e *Env) Execute(ctx context.Context) (*profile.Profile, error) {
 	defer e.config.Files.Release()
-	optimized, planned, err := e.prepare(ctx)
+	job, err := e.Prepare(ctx)
 	e.sinks, e.mistakes, e.notes = nil, nil, nil
 	if err != nil {
 		return nil, err
 	}
-	for _, counter := range e.counters {
-		counter.value.Store(0)
-	}
-	monitor := exec.NewMonitor(*planned, e.counterValues)
+	worker := exec.NewWorker(job)
+	monitor := worker.Monitor()
 	e.mu.Lock()
 	e.monitor = monitor
 	e.mu.Unlock()
 
-	worker := exec.NewWorker(optimized, e.resolvedConfig(), monitor)
-	err = exec.Execute(ctx, optimized, worker, worker)
+	err = exec.Execute(ctx, worker, worker)
 	if closeErr := worker.Close(); err == nil {
 		err = closeErr
 	} else if ctx.Err() != nil {
@@ -61,25 +58,29 @@ func (e *Env) Profile() *profile.Profile {
 
 // Plan returns a profile that holds the plan as written and as optimized. It lists the inputs, and runs nothing.
 func (e *Env) Plan(ctx context.Context) (*profile.Profile, error) {
-	_, planned, err := e.prepare(ctx)
-	return planned, err
+	job, err := e.Prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &job.Planned, nil
 }
 
-func (e *Env) prepare(ctx context.Context) (*plan.Plan, *profile.Profile, error) {
+// Prepare lists the inputs and optimizes the plan. It is for package cluster, which runs the result.
+func (e *Env) Prepare(ctx context.Context) (exec.Job, error) {
 	if len(e.mistakes) > 0 {
-		return nil, nil, errors.Join(e.mistakes...)
+		return exec.Job{}, errors.Join(e.mistakes...)
 	} else if len(e.sinks) == 0 {
-		return nil, nil, errNoSink
+		return exec.Job{}, errNoSink
 	}
 	p := plan.New(e.sinks, e.parallelism)
-	planned := &profile.Profile{Version: profile.Version, Name: e.name, State: profile.Planned, Notes: slices.Clone(e.notes)}
+	planned := profile.Profile{Version: profile.Version, Name: e.name, State: profile.Planned, Notes: slices.Clone(e.notes)}
 	for _, node := range p.Nodes {
 		if node.Kind != plan.Source {
 			continue
 		}
 		input, err := node.Source.Inspect(ctx, e.config.Files)
 		if err != nil {
-			return nil, nil, &OperatorError{Operator: node.Name, Site: node.Site, Err: err}
+			return exec.Job{}, &OperatorError{Operator: node.Name, Site: node.Site, Err: err}
 		}
 		node.Input = &input
 		for _, warning := range input.Warnings {
@@ -88,10 +89,10 @@ func (e *Env) prepare(ctx context.Context) (*plan.Plan, *profile.Profile, error)
 	}
 	planned.Written = p.Describe()
 	if err := optimize.Optimize(p, e.skipPasses...); err != nil {
-		return nil, nil, err
+		return exec.Job{}, err
 	}
 	planned.Optimized, planned.Changes = p.Describe(), p.Changes
-	return p, planned, nil
+	return exec.Job{Plan: p, Planned: planned, Config: e.resolvedConfig(), Counters: e.counterValues}, nil
 }
 
 func (e *Env) resolvedConfig() exec.Config {

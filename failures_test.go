@@ -95,11 +95,13 @@ func TestTheEarliestFailureIsReported(t *testing.T) {
 func TestMistakesComeBackFromExecute(t *testing.T) {
 	type unstorable struct{ F func() }
 	for want, build := range map[string]func(*cleave.Env, cleave.DataSet[int]){
-		"0 is not from 1":        func(_ *cleave.Env, in cleave.DataSet[int]) { in.WithParallelism(0).Collect() },
-		"the key is empty":       func(_ *cleave.Env, in cleave.DataSet[int]) { in.Sort(cleave.Key[int]{}).Collect() },
-		"must follow Sort":       func(_ *cleave.Env, in cleave.DataSet[int]) { in.MaxWeight(3).Collect() },
-		"must follow a join":     func(_ *cleave.Env, in cleave.DataSet[int]) { in.WithHint(cleave.ShuffleByHash).Collect() },
-		"belongs to another Env": func(_ *cleave.Env, in cleave.DataSet[int]) { in.Union(cleave.FromSlice(cleave.NewEnv(), upTo(1))).Collect() },
+		"0 is not from 1":    func(_ *cleave.Env, in cleave.DataSet[int]) { in.WithParallelism(0).Collect() },
+		"the key is empty":   func(_ *cleave.Env, in cleave.DataSet[int]) { in.Sort(cleave.Key[int]{}).Collect() },
+		"must follow Sort":   func(_ *cleave.Env, in cleave.DataSet[int]) { in.MaxWeight(3).Collect() },
+		"must follow a join": func(_ *cleave.Env, in cleave.DataSet[int]) { in.WithHint(cleave.ShuffleByHash).Collect() },
+		"belongs to another Env": func(_ *cleave.Env, in cleave.DataSet[int]) {
+			in.Union(cleave.FromSlice(cleave.NewEnv(), upTo(1))).Collect()
+		},
 		"must be stored": func(_ *cleave.Env, in cleave.DataSet[int]) {
 			cleave.Map(in, func(int) unstorable { return unstorable{} }).Rebalance().Collect()
 		},

@@ -132,7 +132,9 @@ func (g *generator) indexed() *term {
 }
 
 func (g *generator) mapPartition() *term {
-	sum := func(part int, records []rec) []rec { return append(slices.Clone(records), rec{A: part, V: digest(records)}) }
+	sum := func(part int, records []rec) []rec {
+		return append(slices.Clone(records), rec{A: part, V: digest(records)})
+	}
 	return unary("MapPartition", g.ordered(g.pick()), true,
 		func(d recs) recs {
 			return cleave.MapPartition(d, func(part int, records iter.Seq[rec], emit func(rec)) error {
@@ -146,7 +148,9 @@ func (g *generator) sortPartition() *term { return g.sortedParts(g.pick(), g.key
 
 func (g *generator) sortedParts(in *term, key testKey) *term {
 	return unary("SortPartition "+key.name, in, in.exact, func(d recs) recs { return d.SortPartition(key.key) },
-		func(t table) table { return t.observed().each(func(_ int, part []rec) []rec { return sortedBy(part, key) }) })
+		func(t table) table {
+			return t.observed().each(func(_ int, part []rec) []rec { return sortedBy(part, key) })
+		})
 }
 
 func (g *generator) partition() *term { return g.partitioned(g.pick(), g.key(), g.parts(), g.IntN(7)) }

@@ -108,7 +108,9 @@ func (g *generator) source() *term {
 		}
 	}
 	t := &term{text: fmt.Sprint("source ", count), exact: true, eval: func([]table) table { return unplacedTable(records, g.parallelism) }}
-	t.build = func(env *cleave.Env, _ []cleave.DataSet[rec]) cleave.DataSet[rec] { return cleave.FromSlice(env, records) }
+	t.build = func(env *cleave.Env, _ []cleave.DataSet[rec]) cleave.DataSet[rec] {
+		return cleave.FromSlice(env, records)
+	}
 	if g.IntN(2) == 0 {
 		splits := cutEvenly(records, 1+g.IntN(9)).parts
 		t.build = func(env *cleave.Env, _ []cleave.DataSet[rec]) cleave.DataSet[rec] {

@@ -23,11 +23,11 @@ func fill(t *testing.T, set *Set, seed uint64, tasks, buckets int) [][]byte {
 				random := rand.New(rand.NewPCG(seed, uint64(task)))
 				written[task] = make([][]byte, buckets)
 				for range random.IntN(3) {
-					run, ends := []byte{}, make([]uint32, buckets)
+					run, ends := []byte{}, make([]int64, buckets)
 					for bucket := range ends {
 						piece := bytes.Repeat([]byte{byte(random.Uint32())}, random.IntN(40)+max(1-bucket, 0))
 						run, written[task][bucket] = append(run, piece...), append(written[task][bucket], piece...)
-						ends[bucket] = uint32(len(run))
+						ends[bucket] = int64(len(run))
 					}
 					if err := set.Add(task, ends, func(into []byte) { copy(into, run) }); err != nil {
 						t.Error(err)

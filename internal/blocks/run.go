@@ -10,7 +10,7 @@ import (
 
 // A Run is a block of bytes cut into buckets. Its exported fields are all that another process needs.
 type Run struct {
-	Ends []uint32 // of each bucket
+	Ends []int64  // of each bucket
 	Sums []uint32 // of each bucket, once the run has left memory
 	// Object and Offset say where the run is: in a remote object, or if that is empty in a spill file.
 	Object string
@@ -43,6 +43,27 @@ func (r *Run) start(bucket int) int {
 
 // Len returns the bytes in a bucket.
 func (r *Run) Len(bucket int) int { return int(r.Ends[bucket]) - r.start(bucket) }
+
+// An Extent is some bytes of a remote object.
+type Extent struct {
+	Object         string
+	Offset, Length int64
+}
+
+// Extent returns where some buckets of a remote run are.
+func (r *Run) Extent(from, to int) Extent {
+	return Extent{r.Object, r.Offset + int64(r.start(from)), int64(r.start(to) - r.start(from))}
+}
+
+// Slice returns a remote run of only some buckets.
+func (r *Run) Slice(from, to int) *Run {
+	start := int64(r.start(from))
+	sliced := &Run{Ends: make([]int64, to-from), Sums: r.Sums[from:to], Object: r.Object, Offset: r.Offset + start}
+	for i, end := range r.Ends[from:to] {
+		sliced.Ends[i] = end - start
+	}
+	return sliced
+}
 
 // Resident returns a bucket's bytes if the run is in memory. They are valid until it is spilled or freed.
 func (r *Run) Resident(bucket int) ([]byte, bool) {

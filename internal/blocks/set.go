@@ -38,7 +38,7 @@ const earlySpill = 0.8
 
 // Add appends a run that is not empty to a task's, spilling older ones of this set to make room.
 // It keeps ends. Fill must write all of its argument.
-func (s *Set) Add(task int, ends []uint32, fill func([]byte)) error {
+func (s *Set) Add(task int, ends []int64, fill func([]byte)) error {
 	run := &Run{Ends: ends, firstTask: task, lastTask: task}
 	var load float64
 	for force, ok := false, false; !ok; {

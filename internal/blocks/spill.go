@@ -15,12 +15,12 @@ import (
 	"github.com/cleave/cleave/storage"
 )
 
-// largestMerge keeps the ends of a merged run within 32 bits, whatever its last member holds.
-const largestMerge = 1 << 30
+// largestSpill keeps the threads that wait for a spill from waiting long.
+const largestSpill = 256 << 20
 
 // spillSome writes the longest stretch of neighbouring resident runs to disk, up to half of the budget.
 func (s *Set) spillSome() (spilled bool, err error) {
-	runs := s.takeForSpill(min(s.store.Budget()/2, largestMerge))
+	runs := s.takeForSpill(min(s.store.Budget()/2, largestSpill))
 	if len(runs) == 0 {
 		return false, nil
 	}
@@ -81,8 +81,11 @@ func (s *Store) spill(runs []*Run, merge bool) ([]*Run, error) {
 	var stored []*Run
 	if err == nil {
 		defer s.returnFile(file)
-		before := file.size
-		stored, err = s.WriteRuns(file, before, runs, merge)
+		before, groups := file.size, [][]*Run{runs}
+		if !merge {
+			groups = slices.Collect(slices.Chunk(runs, 1))
+		}
+		stored, err = s.WriteRuns(file, before, groups)
 		s.spilled.Add(file.size - before)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -97,23 +100,17 @@ func (s *Store) spill(runs []*Run, merge bool) ([]*Run, error) {
 	return stored, nil
 }
 
-// WriteRuns writes runs to w, whose next byte is at offset, and returns what they have become there:
-// one each, or if merge is set one for all that fit together, with each bucket's bytes in their order.
-func (s *Store) WriteRuns(w io.Writer, offset int64, runs []*Run, merge bool) ([]*Run, error) {
+// WriteRuns writes groups of runs to w, whose next byte is at offset, and returns the one run that each
+// group has become there, with each bucket's bytes in the order of its members.
+func (s *Store) WriteRuns(w io.Writer, offset int64, groups [][]*Run) ([]*Run, error) {
 	out := bufio.NewWriterSize(w, int(min(256<<10, s.Budget()/8)))
-	var stored []*Run
-	for len(runs) > 0 {
-		count, bytes := 1, runs[0].size()
-		for merge && count < len(runs) && bytes <= largestMerge {
-			bytes += runs[count].size()
-			count++
-		}
-		run, err := s.writeMerged(out, runs[:count])
+	stored := make([]*Run, len(groups))
+	for i, group := range groups {
+		run, err := s.writeMerged(out, group)
 		if err != nil {
 			return nil, err
 		}
-		run.Offset, offset = offset, offset+int64(bytes)
-		stored, runs = append(stored, run), runs[count:]
+		run.Offset, offset, stored[i] = offset, offset+int64(run.size()), run
 	}
 	return stored, out.Flush()
 }
@@ -121,10 +118,10 @@ func (s *Store) WriteRuns(w io.Writer, offset int64, runs []*Run, merge bool) ([
 func (s *Store) writeMerged(out *bufio.Writer, runs []*Run) (*Run, error) {
 	buckets := len(runs[0].Ends)
 	merged := &Run{
-		Ends: make([]uint32, buckets), Sums: make([]uint32, buckets),
+		Ends: make([]int64, buckets), Sums: make([]uint32, buckets),
 		firstTask: runs[0].firstTask, lastTask: runs[len(runs)-1].lastTask,
 	}
-	var end uint32
+	var end int64
 	for bucket := range buckets {
 		for _, run := range runs {
 			for in := s.Open(run, bucket); in.Len() > 0; {
@@ -141,7 +138,7 @@ func (s *Store) writeMerged(out *bufio.Writer, runs []*Run) (*Run, error) {
 				if _, err := out.Write(piece); err != nil {
 					return nil, err
 				}
-				end += uint32(len(piece))
+				end += int64(len(piece))
 			}
 		}
 		merged.Ends[bucket] = end

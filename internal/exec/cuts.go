@@ -91,7 +91,7 @@ func (d *driver) weigh(node *plan.Node, data *Data, whole bool) (list *units, ho
 // cutByWeight returns the data in its parts, and the weight of each.
 func (c *cutting) cutByWeight() (*Data, []int64) {
 	var weights ranges.Weights = c.units
-	if c.node.Ranges.Stored != nil {
+	if c.node.Ranges.Stored != nil && c.ordered.Rows > 0 {
 		weights = c.storedSizes()
 	}
 	parts := c.node.Parallelism
@@ -134,7 +134,7 @@ func (c *cutting) place(unitEdges []int64) *Data {
 	}
 
 	// The records have waited in input order. Now that the keys at the cuts are known, they can go.
-	windows := [][2]int64{}
+	var windows [][2]int64
 	for _, row := range edges[1 : len(edges)-1] {
 		if row < c.ordered.Rows {
 			windows = append(windows, [2]int64{row - 1, row + 1})
@@ -143,7 +143,9 @@ func (c *cutting) place(unitEdges []int64) *Data {
 	nodes, parts := []int{c.node.ID}, len(edges)-1
 	route := routeByPrefix(uint64(parts), parts, c.sizing.maxBuckets, false)
 	route.Relabel = true
-	route.Starts = c.run(&Work{Step: stepPick, Name: "Cuts: find the keys", Nodes: nodes, Input: c.ordered, Windows: windows}).Picked
+	if len(windows) > 0 {
+		route.Starts = c.run(&Work{Step: stepPick, Name: "Cuts: find the keys", Nodes: nodes, Input: c.ordered, Windows: windows}).Picked
+	}
 	data := c.run(&Work{
 		Step: stepMove, Name: "Cuts: route the records", Nodes: nodes, Input: c.exchange.unrouted,
 		Layout: Layout{Prefixed: true}, Route: route, Consume: c.node.Ranges.Stored == nil && len(c.node.Loops) == 0,

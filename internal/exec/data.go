@@ -14,6 +14,8 @@ type Data struct {
 	// Spans are the buckets, each spread over all runs, or if the data is not Bucketed the runs themselves.
 	Spans    []Span
 	Bucketed bool
+	// FirstRow is that of the first span. Only the data of a share has others before it.
+	FirstRow int64
 	// Rows may be fewer than the spans hold, and then the rest do not count.
 	Rows int64
 	// Edges are the first row of each partition, and then Rows. Nil is one partition.
@@ -45,6 +47,14 @@ func (d *Data) bytes() (total int64) {
 		total += span.Bytes
 	}
 	return total
+}
+
+func (d *Data) bytesPerRow() float64 {
+	var rows int64
+	for _, span := range d.Spans {
+		rows += span.Rows
+	}
+	return float64(d.bytes()) / float64(max(rows, 1))
 }
 
 func (d *Data) cost() int64 { return sortCost(d.Rows, d.bytes()) }
@@ -113,7 +123,7 @@ type span struct {
 
 func (d *Data) spans() []span {
 	spans := make([]span, len(d.Spans))
-	var row int64
+	row := d.FirstRow
 	for i := range spans {
 		spans[i] = span{Span: d.Spans[i], first: row, sets: d.Sets, bucket: i}
 		row += d.Spans[i].Rows

@@ -7,6 +7,7 @@ import (
 	"github.com/cleave/cleave/internal/blocks"
 	"github.com/cleave/cleave/internal/plan"
 	"github.com/cleave/cleave/ranges"
+	"github.com/cleave/cleave/source"
 )
 
 // A driver evaluates a plan from its sinks. Its methods fail by panicking with op.Abort, which Execute
@@ -15,7 +16,9 @@ type driver struct {
 	*Worker   // its own, for what it reads itself
 	ctx       context.Context
 	scheduler Scheduler
+	cluster   Cluster // the scheduler, if it is one
 
+	splits   map[*plan.Node][]source.Split // of sources that have been divided
 	outcomes map[*plan.Node]*outcome
 	shipped  map[*plan.Channel]*Data
 	owned    map[*blocks.Set]bool
@@ -36,12 +39,14 @@ type outcome struct {
 }
 
 // Execute runs a plan. The worker is this process's, and on one machine is the scheduler too.
-func Execute(ctx context.Context, p *plan.Plan, worker *Worker, scheduler Scheduler) (err error) {
+func Execute(ctx context.Context, worker *Worker, scheduler Scheduler) (err error) {
+	p := worker.plan
 	d := &driver{
 		Worker: worker, ctx: ctx, scheduler: scheduler, pending: p.Sinks,
-		outcomes: map[*plan.Node]*outcome{}, shipped: map[*plan.Channel]*Data{},
+		splits: map[*plan.Node][]source.Split{}, outcomes: map[*plan.Node]*outcome{}, shipped: map[*plan.Channel]*Data{},
 		owned: map[*blocks.Set]bool{}, steps: map[*plan.Node]*Data{},
 	}
+	d.cluster, _ = scheduler.(Cluster)
 	var outputs []*output
 	defer func() {
 		for _, output := range outputs {
@@ -78,26 +83,7 @@ func (d *driver) runBy(scheduler Scheduler, work *Work) *Result {
 	}
 	results, err := scheduler.Run(d.ctx, work)
 	check(err)
-	all := &Result{Seen: map[int]SeenPart{}}
-	var data []*Data
-	for _, result := range results {
-		if result.Data != nil {
-			data = append(data, result.Data)
-		}
-		all.Samples, all.Chunks = append(all.Samples, result.Samples...), append(all.Chunks, result.Chunks...)
-		all.Hot, all.Picked = append(all.Hot, result.Hot...), append(all.Picked, result.Picked...)
-		all.Sizes, all.Parts = append(all.Sizes, result.Sizes...), append(all.Parts, result.Parts...)
-		all.Probed = result.Probed
-		for part, seen := range result.Seen {
-			if earlier, ok := all.Seen[part]; ok {
-				seen = SeenPart{earlier.Row, earlier.Key, earlier.Bytes + seen.Bytes}
-			}
-			all.Seen[part] = seen
-		}
-	}
-	if data != nil {
-		all.Data = concat(data...)
-	}
+	all := Merge(results, work.Sample.Size)
 	if work.Input != nil && work.Input.report != nil && len(all.Seen) > 0 {
 		d.monitor.setExchange(work.Input.report.withSeen(work, all.Seen))
 	}

@@ -38,32 +38,22 @@ type rowTask struct {
 	unit     int
 }
 
-// rows returns the stage's share of the stored input.
-func (s *stage) rows() (from, to int64) {
-	if s.share.From == s.share.To {
-		return 0, 0
-	}
-	units := s.work.unitRows()
-	return units[s.share.From][0], units[s.share.To-1][1]
-}
-
 // rowTasks divides the stage's share of the stored input.
 func (s *stage) rowTasks(spans []span) []rowTask {
 	var tasks []rowTask
-	from, to := s.rows()
+	from, to := s.share.FromRow, s.share.ToRow
 	switch {
 	case s.work.Windows != nil:
 		for unit := s.share.From; unit < s.share.To; unit++ {
 			tasks = append(tasks, rowTask{s.work.Windows[unit][0], s.work.Windows[unit][1], unit})
 		}
 	case s.work.Tasks != nil:
-		// A sink's units are whole parts, of which the tasks may be all, one each, or finer.
-		for unit := range len(s.work.Tasks) - 1 {
-			task := rowTask{s.work.Tasks[unit], s.work.Tasks[unit+1], unit}
-			if s.work.Sink != 0 && from <= task.from && task.to <= to && s.sinksUnit(task) ||
-				s.work.Sink == 0 && s.share.From <= unit && unit < s.share.To {
-				tasks = append(tasks, task)
-			}
+		first, end := s.share.From, s.share.To
+		if s.work.Sink != 0 { // its share is in parts, and with such tasks it is all of them
+			first, end = 0, len(s.work.Tasks)-1
+		}
+		for unit := first; unit < end; unit++ {
+			tasks = append(tasks, rowTask{s.work.Tasks[unit], s.work.Tasks[unit+1], unit})
 		}
 	default:
 		var bytes int64
@@ -87,12 +77,6 @@ func (s *stage) taskBytes() int64 {
 	return min(int64(s.piece), s.work.Input.bytes()/int64(4*s.sizing.threads))
 }
 
-// sinksUnit reports whether a task that lies within the share's rows is the share's. An empty one
-// at the edge could be either neighbour's, and goes by its partition.
-func (s *stage) sinksUnit(task rowTask) bool {
-	return !s.byPartition() || s.work.Parts == 0 || s.share.From <= task.unit && task.unit < s.share.To
-}
-
 // byPartition reports whether each task is one partition, even an empty one.
 func (s *stage) byPartition() bool {
 	return s.work.Right != nil || s.work.Reduce && s.nodes[s.work.Head].Kind == plan.MapPartition
@@ -101,7 +85,7 @@ func (s *stage) byPartition() bool {
 // runRows runs the stage's stored input as tasks. Open returns a thread's function for one.
 func (s *stage) runRows(spans []span, open func(*thread, *cursor) func(rowTask) error) error {
 	tasks := s.rowTasks(spans)
-	perRow := float64(s.work.Input.bytes()) / float64(max(s.work.Input.Rows, 1))
+	perRow := s.work.Input.bytesPerRow()
 	next := 0
 	return s.run(func(t *thread) feed {
 		var task rowTask

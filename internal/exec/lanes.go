@@ -25,7 +25,7 @@ func (d *driver) lanesOf(node *plan.Node) []*Work {
 	var lanes []*Work
 	switch node.Kind {
 	case plan.Source:
-		lanes = []*Work{{Head: node.ID, Nodes: []int{node.ID}, Splits: node.Input.Splits}}
+		lanes = []*Work{{Head: node.ID, Nodes: []int{node.ID}, Splits: d.splitsOf(node)}}
 		if manifest := node.Input.Manifest; manifest != nil {
 			lanes[0].Parts = len(manifest.Parts)
 		}

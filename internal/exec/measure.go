@@ -50,7 +50,8 @@ func (c *cutting) measure(unitEdges []int64) []int64 {
 		}()
 	}
 	sizes := make([]int64, len(unitEdges)-1)
-	windows, owners := [][2]int64{}, []int(nil)
+	var windows [][2]int64
+	var owners []int
 	for part := range sizes {
 		sizes[part] = c.units.Sum(unitEdges[part+1]) - c.units.Sum(unitEdges[part])
 		first, rows := data.Edges[part], data.Edges[part+1]-data.Edges[part]

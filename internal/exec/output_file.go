@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"sync/atomic"
 
 	"github.com/cleave/cleave/internal/op"
@@ -47,11 +48,20 @@ func (k *sink) createFile(part *shards.Part, index int) (*outputFile, error) {
 		// The driver commits it, once every output of the job is whole.
 		stored.Writer, file.commit, file.abort = k.work.file, func() error { return nil }, k.work.file.Abort
 	default:
-		pending, err := k.config.Files.Replace(k.ctx, output.Path)
+		pending, err := k.replace(output.Path)
 		if err != nil {
 			return nil, err
 		}
 		stored.Writer, file.commit, file.abort = pending, pending.Commit, pending.Abort
+	}
+	if commit := file.commit; k.config.Confirm != nil {
+		file.commit = func() error {
+			defer file.abort()
+			if err := k.config.Confirm(); err != nil {
+				return err
+			}
+			return commit()
+		}
 	}
 	var err error
 	if file.encoder, err = newFileEncoder(stored, output.Format, k.sizing.threads, k.sizing.writer); err != nil {
@@ -59,6 +69,42 @@ func (k *sink) createFile(part *shards.Part, index int) (*outputFile, error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// replace starts a cluster's only file. An object is never overwritten, so a retried task that finds
+// one makes sure that it is what it would have written.
+func (k *sink) replace(path string) (storage.Upload, error) {
+	pending, err := k.config.Files.Replace(k.ctx, path)
+	if !errors.Is(err, fs.ErrExist) || !k.config.Retried {
+		return pending, err
+	}
+	existing, statErr := k.config.Files.Stat(k.ctx, path)
+	if statErr != nil {
+		return nil, statErr
+	}
+	return &comparison{sink: k, existing: existing, exists: err}, nil
+}
+
+type comparison struct {
+	storage.Hasher
+	sink     *sink
+	existing storage.File
+	exists   error
+}
+
+func (c *comparison) Abort() {}
+
+func (c *comparison) Commit() error {
+	c.existing.Compression, c.existing.Checksum = storage.None, c.Checksum()
+	reader, err := c.sink.config.Files.Open(c.sink.ctx, c.existing)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	if _, err = io.Copy(io.Discard, reader); errors.Is(err, storage.ErrChanged) {
+		return c.exists
+	}
+	return err
 }
 
 type countingWriter struct {

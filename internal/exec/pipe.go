@@ -43,7 +43,7 @@ func (s *stage) pipe(spans []span) (*Result, error) {
 		}))
 	}
 
-	scan, err := head.Source.Scan(s.ctx, s.work.Splits[s.share.From:s.share.To], s.sourceOptions(s.lends()))
+	scan, err := head.Source.Scan(s.ctx, s.work.Splits, s.sourceOptions(s.lends()))
 	if err != nil {
 		return end.close(blame(head, err))
 	}

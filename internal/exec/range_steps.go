@@ -41,7 +41,7 @@ func (d *driver) probeSource(node *plan.Node) *outcome {
 		if size <= 2*result.size {
 			break
 		}
-		found := d.runBy(d.Worker, &Work{
+		found := d.run(&Work{
 			Step: stepProbe, Nodes: []int{node.ID}, Head: source.ID, Splits: source.Input.Splits, Channel: channel.ID,
 			Layout: layoutOf(channel, node), Sample: Sampling{Size: size, KeyBytes: sampledKeyBytes},
 		})

@@ -24,7 +24,7 @@ const sampledKeyBytes = 512
 // refine returns the input's spans, with those of the stage's share small enough to sort.
 func (s *stage) refine() ([]span, error) {
 	input := s.work.Input
-	needed := s.neededRows()
+	needed := s.work.neededRows(s.share)
 	var spans []span
 	for _, whole := range input.spans() {
 		if !s.isOversized(whole) || !needed(whole.first, whole.first+whole.Rows) {
@@ -42,17 +42,6 @@ func (s *stage) refine() ([]span, error) {
 		spans = append(spans, s.refined[id]...)
 	}
 	return spans, nil
-}
-
-// neededRows returns a test of whether the stage reads any of some rows.
-func (s *stage) neededRows() func(from, to int64) bool {
-	windows := make([][2]int64, 1)
-	if windows[0][0], windows[0][1] = s.rows(); s.work.Windows != nil {
-		windows = s.work.Windows[s.share.From:s.share.To]
-	}
-	return func(from, to int64) bool {
-		return slices.ContainsFunc(windows, func(rows [2]int64) bool { return rows[0] < to && from < rows[1] })
-	}
 }
 
 func (s *stage) isOversized(whole span) bool {
@@ -104,9 +93,9 @@ func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
 func (s *stage) runOn(whole span, work *Work) (*Result, error) {
 	work.Name, work.Nodes, work.Layout = "Split large buckets", s.work.Nodes[:1], s.work.Input.Layout
 	work.Input = &Data{Layout: work.Layout, Rows: whole.Rows, Spans: []Span{whole.Span}}
-	inner := s.newStage(s.ctx, work, Share{0, 1})
+	inner := s.newStage(s.ctx, work, work.All())
 	defer inner.cancel()
-	inner.index = s.monitor.stageStarted(work, inner.share)
+	inner.index = s.monitor.stageStarted(work, whole.Bytes)
 	defer s.monitor.stageEnded(inner.index)
 
 	var exchange *exchange

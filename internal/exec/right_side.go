@@ -38,7 +38,7 @@ func (s *rightSide) store() {
 	if s.spill == nil {
 		s.spill = &Data{Sets: []*blocks.Set{s.thread.store.NewSet(false)}}
 	}
-	check(s.spill.Sets[0].Add(0, []uint32{uint32(len(s.buffer))}, func(run []byte) { copy(run, s.buffer) }))
+	check(s.spill.Sets[0].Add(0, []int64{int64(len(s.buffer))}, func(run []byte) { copy(run, s.buffer) }))
 	s.spill.Spans = append(s.spill.Spans, Span{Rows: s.rows, Bytes: int64(len(s.buffer))})
 	s.spill.Rows += s.rows
 	s.buffer, s.rows = s.buffer[:0], 0

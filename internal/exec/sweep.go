@@ -38,7 +38,9 @@ func (d *driver) sweep() {
 	maps.DeleteFunc(d.shipped, func(channel *plan.Channel, _ *Data) bool { return !m.channels[channel] })
 	for set := range d.owned {
 		if !m.sets[set] {
-			d.forget(set)
+			if d.forget(set); d.cluster != nil {
+				d.cluster.Forget(d.ctx, set)
+			}
 			delete(d.owned, set)
 		}
 	}

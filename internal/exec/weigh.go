@@ -119,7 +119,7 @@ func (s *scale) endChunk() error {
 	s.endUnit(string(s.key))
 	s.chunk.Last = xxh3.Hash128(s.key)
 	s.chunks = append(s.chunks, ofTask[Chunk]{s.thread.taskIndex, s.chunk})
-	err := s.set.Add(s.thread.taskIndex, []uint32{uint32(len(s.list))}, func(run []byte) { copy(run, s.list) })
+	err := s.set.Add(s.thread.taskIndex, []int64{int64(len(s.list))}, func(run []byte) { copy(run, s.list) })
 	s.chunk, s.list = Chunk{}, s.list[:0]
 	return err
 }

@@ -26,6 +26,7 @@ const (
 	stepWeigh   Step = "weigh"   // lists the weight of each unit that a cut must not split
 	stepPick    Step = "pick"    // finds the keys at some rows
 	stepMeasure Step = "measure" // finds how large some rows are in a file
+	stepSurvey  Step = "survey"  // finds where a source's splits can start
 	stepReceive Step = "receive" // decodes records into a result or a variable
 )
 
@@ -36,7 +37,7 @@ type Work struct {
 	Nodes []int // those that it runs, for the profile
 	Lane  int   // its place among the stages that write one data set
 
-	// The input is either a source's splits or stored data.
+	// The input is either a source's splits or stored data. The work of a share has only its own.
 	Head   int
 	Splits []source.Split
 	Input  *Data
@@ -94,6 +95,7 @@ type Result struct {
 	Chunks  []Chunk
 	Hot     []Sampled
 	Picked  []string
+	Surveys [][]byte
 	Sizes   [][2]int64 // of each window: encoded and stored bytes
 	Parts   []shards.Part
 	// Seen has what was found of each partition of the input on the way.
@@ -106,50 +108,3 @@ type SeenPart struct {
 	Key   string
 	Bytes int64
 }
-
-// A Share is a range of the units that Work.Units counts.
-type Share struct{ From, To int }
-
-// Units returns the bytes in each of the smallest shares that the work can be divided into, or -1 where unknown.
-func (w *Work) Units() []int64 {
-	if w.Input == nil {
-		units := make([]int64, len(w.Splits))
-		for i, split := range w.Splits {
-			units[i] = split.Bytes
-		}
-		return units
-	}
-	ranges := w.unitRows()
-	units := make([]int64, len(ranges))
-	perRow := float64(w.Input.bytes()) / float64(max(w.Input.Rows, 1))
-	for i, rows := range ranges {
-		units[i] = int64(perRow * float64(rows[1]-rows[0]))
-	}
-	return units
-}
-
-// unitRows returns the rows of each unit of stored input.
-func (w *Work) unitRows() [][2]int64 {
-	edges := w.Tasks
-	switch {
-	case w.Windows != nil:
-		return w.Windows
-	case w.Sink != 0 && w.Parts > 0:
-		edges = w.Input.edges()
-	case w.Sink != 0:
-		edges = []int64{0, w.Input.Rows}
-	case edges == nil:
-		edges = []int64{0}
-		for _, span := range w.Input.Spans {
-			edges = append(edges, min(edges[len(edges)-1]+span.Rows, w.Input.Rows))
-		}
-	}
-	rows := make([][2]int64, len(edges)-1)
-	for i := range rows {
-		rows[i] = [2]int64{edges[i], edges[i+1]}
-	}
-	return rows
-}
-
-// All returns the share that is all of the work.
-func (w *Work) All() Share { return Share{0, len(w.Units())} }

@@ -7,6 +7,7 @@ import (
 	"github.com/cleave/cleave/internal/blocks"
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/profile"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
 )
@@ -20,6 +21,10 @@ type Config struct {
 	Files   *storage.FS
 	// Remote holds the data of other processes. It is nil on one machine.
 	Remote blocks.Remote
+	// Confirm, if set, is asked before a file appears, since a cluster may have given up on the task.
+	Confirm func() error
+	// Retried says that an earlier attempt at the task may have written its file already.
+	Retried bool
 }
 
 // A Worker runs the stages of one plan, one at a time, within one memory limit.
@@ -38,8 +43,20 @@ type Worker struct {
 	received map[op.Receiver]*Data
 }
 
-// NewWorker returns a worker that reports to a monitor of the same plan. It must be closed.
-func NewWorker(p *plan.Plan, config Config, monitor *Monitor) *Worker {
+// A Job is a plan that is ready to run in this process.
+type Job struct {
+	Plan    *plan.Plan
+	Planned profile.Profile
+	Config  Config
+	// Counters returns the program's counters, and with reset starts them again from zero.
+	Counters func(reset bool) map[string]int64
+}
+
+// NewWorker returns a worker with a monitor of its own, whose clock starts. It must be closed.
+func NewWorker(job Job) *Worker {
+	p, config := job.Plan, job.Config
+	job.Counters(true)
+	monitor := newMonitor(job.Planned, job.Counters)
 	sizing := newSizing(config.Threads, config.Memory)
 	w := &Worker{
 		plan: p, config: config, sizing: sizing, monitor: monitor,
@@ -56,6 +73,9 @@ func NewWorker(p *plan.Plan, config Config, monitor *Monitor) *Worker {
 	monitor.attach(sizing.threads, config.Memory, w.store)
 	return w
 }
+
+// Monitor returns what collects the profile.
+func (w *Worker) Monitor() *Monitor { return w.monitor }
 
 // Close frees all data that the worker has stored.
 func (w *Worker) Close() error { return w.store.Close() }
@@ -81,7 +101,7 @@ func (w *Worker) RunShare(ctx context.Context, work *Work, share Share) (result 
 		}
 	}
 
-	s.index = w.monitor.stageStarted(work, share)
+	s.index = w.monitor.stageStarted(work, share.Bytes)
 	defer w.monitor.stageEnded(s.index)
 	switch work.Step {
 	case stepPipe:
@@ -96,6 +116,8 @@ func (w *Worker) RunShare(ctx context.Context, work *Work, share Share) (result 
 		result, err = s.pick(spans)
 	case stepMeasure:
 		result, err = s.measure(spans)
+	case stepSurvey:
+		result, err = s.survey()
 	case stepReceive:
 		result, err = &Result{}, s.receive(spans)
 	default:

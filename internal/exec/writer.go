@@ -167,7 +167,7 @@ func (w *writer) flush() error {
 	if w.gathered == 0 {
 		return nil
 	}
-	ends, fill := []uint32{uint32(len(w.buffer))}, func(run []byte) { copy(run, w.buffer) }
+	ends, fill := []int64{int64(len(w.buffer))}, func(run []byte) { copy(run, w.buffer) }
 	if w.work.Route != nil {
 		ends, fill = w.layOut(), w.scatter
 	} else {
@@ -185,12 +185,12 @@ func (w *writer) flush() error {
 }
 
 // layOut returns where each bucket ends in the run, and leaves in sizes where each starts.
-func (w *writer) layOut() []uint32 {
-	ends := make([]uint32, len(w.sizes))
+func (w *writer) layOut() []int64 {
+	ends := make([]int64, len(w.sizes))
 	var at uint32
 	for bucket, size := range w.sizes {
 		w.spans[bucket].Bytes += int64(size)
-		w.sizes[bucket], ends[bucket] = at, at+size
+		w.sizes[bucket], ends[bucket] = at, int64(at+size)
 		at += size
 	}
 	return ends

@@ -11,9 +11,10 @@ import "github.com/cleave/cleave/internal/plan"
 // A partial result carries the weight of the records that it absorbed, so the cuts fall where they would have.
 func insertCombiners(r *rewriter) {
 	for _, node := range r.Nodes {
-		if node.Kind != plan.Aggregate || node.Inputs[0].From.Kind == plan.Combine {
+		if node.Kind != plan.Aggregate || node.Combined {
 			continue
 		}
+		node.Combined = true
 		channel := node.Inputs[0]
 		from, reason := channel.From, "records of one key are merged before they are shuffled"
 		combine := &plan.Node{

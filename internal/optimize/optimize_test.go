@@ -70,8 +70,12 @@ var cases = []planCase{
 	}},
 	{"sum reuses ranges", 1, 1, byShop, func(read func() sales) sales { return sum(opaque(read()).PartitionByRange(shop), shop) }},
 	{"sum by a longer key", 1, 1, byBoth, func(read func() sales) sales { return sum(read().PartitionByRange(shop), shop.Then(item)) }},
-	{"sum by a shorter key", 2, 1, "ax34 bx21 cx8", func(read func() sales) sales { return sum(read().PartitionByRange(shop.Then(item)).WithParallelism(5), shop) }},
-	{"sum behind a declared map", 1, 1, byShop, func(read func() sales) sales { return sum(opaque(read().PartitionByRange(shop)).Keeps(shop, shop), shop) }},
+	{"sum by a shorter key", 2, 1, "ax34 bx21 cx8", func(read func() sales) sales {
+		return sum(read().PartitionByRange(shop.Then(item)).WithParallelism(5), shop)
+	}},
+	{"sum behind a declared map", 1, 1, byShop, func(read func() sales) sales {
+		return sum(opaque(read().PartitionByRange(shop)).Keeps(shop, shop), shop)
+	}},
 	{"sum behind an opaque map", 2, 1, byShop, func(read func() sales) sales { return sum(opaque(read().PartitionByRange(shop)), shop) }},
 	{"sum at another parallelism", 2, 1, byShop, func(read func() sales) sales { return sum(read().PartitionByRange(shop), shop).WithParallelism(2) }},
 	{"sum of keys that span parts", 1, 1, byShop, func(read func() sales) sales {
@@ -87,7 +91,9 @@ var cases = []planCase{
 	}},
 	{"adaptive join", 2, 2, allRows, func(read func() sales) sales { return semi(read(), read()) }},
 	{"hinted join", 1, 0, allRows, func(read func() sales) sales { return semi(read(), read()).WithHint(cleave.BroadcastRight) }},
-	{"join shares boundaries", 2, 2, allRows, func(read func() sales) sales { return semi(read().PartitionByRange(shop), read().PartitionByRange(shop)) }},
+	{"join shares boundaries", 2, 2, allRows, func(read func() sales) sales {
+		return semi(read().PartitionByRange(shop), read().PartitionByRange(shop))
+	}},
 	{"join of hashed inputs", 2, 2, allRows, func(read func() sales) sales { return semi(read().PartitionByHash(shop), read().PartitionByHash(shop)) }},
 	{"join of inputs hashed differently", 4, 2, allRows, func(read func() sales) sales {
 		return semi(read().PartitionByHash(shop), read().PartitionByHash(shop).WithParallelism(2))

@@ -74,6 +74,7 @@ type Node struct {
 	Indexed     bool // Transform needs each record's index; Collect, its partition
 	NewReducer  op.NewReducer
 	NewCombiner func() op.Combiner
+	Combined    bool // an Aggregate has its Combine
 	OfNothing   bool // an Aggregate without a key gives a result even for no records
 	Partitioner op.Partitioner
 	Receiver    op.Receiver
