@@ -1,0 +1,241 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/view"
+)
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	julianEpoch   = 2440588 // the Julian day of 1970-01-01
+)
+
+func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
+	// A step passes one leaf, and sets a cell from it unless that is -1.
+	type step struct {
+		*leaf
+		cell  int
+		again bool // the next step is on the same leaf
+	}
+	var steps []step
+	for i := range s.leaves {
+		first := len(steps)
+		for cell, column := range columns {
+			if column.Index == i {
+				steps = append(steps, step{&s.leaves[i], cell, true})
+			}
+		}
+		if len(steps) == first {
+			steps = append(steps, step{leaf: &s.leaves[i], cell: -1})
+		}
+		steps[len(steps)-1].again = false
+	}
+	for len(steps) > 0 && steps[len(steps)-1].cell < 0 {
+		steps = steps[:len(steps)-1]
+	}
+	for _, column := range columns {
+		if _, err := s.leafOf(column); err != nil {
+			return func(string, []format.Cell) error { return err }
+		}
+	}
+	var maker cellMaker
+	return func(data string, cells []format.Cell) error {
+		maker.text = maker.text[:0]
+		at := 0
+		for _, step := range steps {
+			if step.maxRep > 0 {
+				at = step.skip(data, at)
+				continue
+			}
+			def, value, end := step.entry(data, at)
+			if end > len(data) {
+				return errForeignRow
+			} else if !step.again {
+				at = end
+			}
+			switch {
+			case step.cell < 0:
+			case def < step.maxDef:
+				cells[step.cell] = format.Cell{}
+			case step.kind == kindBytes:
+				cells[step.cell] = format.Cell{Kind: format.TextCell, Text: value}
+			default:
+				maker.set(&cells[step.cell], &step.valueType, value)
+			}
+		}
+		return nil
+	}
+}
+
+// A cellMaker turns values into cells. Those that need text point into its buffer.
+type cellMaker struct {
+	text []byte
+	wide big.Int
+}
+
+func (m *cellMaker) set(cell *format.Cell, t *valueType, value string) {
+	start, textKind := len(m.text), format.TextCell
+	switch t.kind {
+	case kindInteger, kindDecimal:
+		if n, fits := t.integer(value); fits {
+			*cell = format.Cell{Kind: format.DecimalCell, Int: n, Scale: int32(t.scale)}
+			return
+		} else if textKind = format.LiteralCell; t.unsigned {
+			m.text = strconv.AppendUint(m.text, uint64(n), 10)
+		} else {
+			m.appendWide(value, t.scale)
+		}
+	case kindTimestamp:
+		*cell = instantCell(signedOf(value), t.unit)
+		return
+	case kindFloat:
+		f := floatOf(value)
+		if t.width == 4 { // 0.1 is to stay 0.1
+			f, _ = strconv.ParseFloat(view.String(strconv.AppendFloat(make([]byte, 0, 32), f, 'e', -1, 32)), 64)
+		}
+		*cell = format.Cell{Kind: format.FloatCell, Int: int64(math.Float64bits(f))}
+		return
+	case kindDate:
+		*cell = format.Cell{Kind: format.InstantCell, Int: signedOf(value) * secondsPerDay}
+		return
+	case kindInt96:
+		*cell = instantCell(signedOf(value[:8]), time.Nanosecond)
+		cell.Int += (signedOf(value[8:]) - julianEpoch) * secondsPerDay
+		return
+	case kindBoolean:
+		*cell = format.Cell{Kind: format.BooleanCell, Int: int64(value[0])}
+		return
+	case kindTime:
+		m.appendTimeOfDay(time.Duration(signedOf(value))*t.unit, t.unit)
+	case kindUUID:
+		for _, part := range [...]string{value[:4], value[4:6], value[6:8], value[8:10], value[10:]} {
+			m.text = append(hex.AppendEncode(m.text, view.Bytes(part)), '-')
+		}
+		m.text = m.text[:len(m.text)-1]
+	default:
+		*cell = format.Cell{Kind: format.TextCell, Text: value}
+		return
+	}
+	*cell = format.Cell{Kind: textKind, Text: view.String(m.text[start:])}
+}
+
+// signedOf reads a little-endian number of 4 or 8 bytes.
+func signedOf(value string) int64 {
+	if len(value) == 4 {
+		return int64(int32(binary.LittleEndian.Uint32(view.Bytes(value))))
+	}
+	return int64(binary.LittleEndian.Uint64(view.Bytes(value)))
+}
+
+// integer returns an integer or a decimal's unscaled value, and whether an int64 holds it.
+func (t *valueType) integer(value string) (n int64, fits bool) {
+	switch {
+	case t.physical >= spec.ByteArray:
+		n = int64(int8(signByte(view.Bytes(value))))
+		for i := range len(value) {
+			if n != n<<8>>8 {
+				return 0, false
+			}
+			n = n<<8 | int64(value[i])
+		}
+		return n, true
+	case t.unsigned && t.width == 4:
+		return int64(uint32(signedOf(value))), true
+	}
+	n = signedOf(value)
+	return n, n >= 0 || !t.unsigned
+}
+
+// appendWide spells a big-endian two's complement number with scale digits after the point.
+func (m *cellMaker) appendWide(value string, scale int) {
+	start := len(m.text)
+	m.text = append(m.text, value...)
+	negative := value[0] >= 0x80
+	if negative {
+		negate(m.text[start:])
+	}
+	m.wide.SetBytes(m.text[start:])
+	if m.text = m.text[:start]; negative {
+		m.text = append(m.text, '-')
+		start++
+	}
+	m.text = m.wide.Append(m.text, 10)
+	for len(m.text)-start <= scale {
+		m.text = slices.Insert(m.text, start, '0')
+	}
+	if scale > 0 {
+		m.text = slices.Insert(m.text, len(m.text)-scale, '.')
+	}
+}
+
+// negate changes the sign of a big-endian two's complement number.
+func negate(number []byte) {
+	carry := 1
+	for i := len(number) - 1; i >= 0; i-- {
+		carry += int(^number[i])
+		number[i], carry = byte(carry), carry>>8
+	}
+}
+
+// floatOf reads a float of 2, 4 or 8 bytes.
+func floatOf(value string) float64 {
+	switch len(value) {
+	case 8:
+		return math.Float64frombits(uint64(signedOf(value)))
+	case 4:
+		return float64(math.Float32frombits(uint32(signedOf(value))))
+	}
+	half := int(value[0]) | int(value[1])<<8
+	exponent, fraction := half>>10&31, float64(half&1023)
+	f := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		f = math.Ldexp(fraction, -24)
+	case exponent == 31 && fraction == 0:
+		f = math.Inf(1)
+	case exponent == 31:
+		f = math.NaN()
+	}
+	return math.Copysign(f, float64(int16(half)))
+}
+
+func instantCell(count int64, unit time.Duration) format.Cell {
+	var seconds, nanos int64
+	switch unit { // constant divisors are several times as fast
+	case time.Millisecond:
+		seconds, nanos = count/1e3, count%1e3*1e6
+	case time.Microsecond:
+		seconds, nanos = count/1e6, count%1e6*1e3
+	default:
+		seconds, nanos = count/1e9, count%1e9
+	}
+	if nanos < 0 {
+		seconds, nanos = seconds-1, nanos+1e9
+	}
+	return format.Cell{Kind: format.InstantCell, Int: seconds, Scale: int32(nanos)}
+}
+
+// appendTimeOfDay writes all the digits of the unit, so that the text has the order of the times.
+func (m *cellMaker) appendTimeOfDay(sinceMidnight, unit time.Duration) {
+	layout := "15:04:05.000000000"
+	for ; unit > time.Nanosecond; unit /= 1000 {
+		layout = layout[:len(layout)-3]
+	}
+	start := len(m.text)
+	m.text = time.Unix(0, int64(sinceMidnight)).UTC().AppendFormat(m.text, layout)
+	if sinceMidnight == 24*time.Hour {
+		copy(m.text[start:], endOfDayHour)
+	}
+}
+
+const endOfDayHour = "24"
