@@ -86,9 +86,20 @@ func (r *rangeReport) setBuckets(route *Route, data *Data) {
 	for i, span := range data.Spans {
 		r.Parts[i] = profile.Part{Rows: span.Rows, Bytes: span.Bytes}
 		if i > 0 && i <= len(route.Starts) {
-			r.Parts[i].From = r.show(route.Starts[i-1])
+			r.Parts[i].From = r.showStart(route.Starts[i-1])
 		}
 	}
+}
+
+// showStart shows the least key of a bucket or part. A start may stop inside a number, whose other bytes are then zero.
+func (r *rangeReport) showStart(start string) []string {
+	values := r.show(start)
+	if last := len(values) - 1; last >= 0 && values[last] == "…" {
+		if whole := r.show(start + strings.Repeat("\x00", 16)); last < len(whole) {
+			values[last] = whole[last]
+		}
+	}
+	return values
 }
 
 // heavyBuckets returns the keys that the sample gave buckets of their own, which count them exactly.
@@ -164,7 +175,7 @@ func (r *rangeReport) withSeen(work *Work, seen map[int]SeenPart) profile.Exchan
 			start = r.starts[i-1] // the records carry no keys
 		}
 		if r.Parts[i].Bytes = part.Bytes; start != "" {
-			r.Parts[i].From = r.show(start)
+			r.Parts[i].From = r.showStart(start)
 		}
 		filled, starts = append(filled, i), append(starts, start)
 	}
