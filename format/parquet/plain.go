@@ -26,18 +26,18 @@ func toPlain(dst, src []byte, encoding spec.Encoding, t *valueType, limit int) (
 		return dst, nil
 	case encoding == spec.ByteStreamSplit && t.width != varying:
 		return new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(dst, src, t.width)
-	case encoding == spec.DeltaBinaryPacked && t.physical == spec.Int32:
-		if err := checkDeltas(src, 1, 32, limit); err != nil {
-			return nil, err
-		}
-		numbers, err := new(delta.BinaryPackedEncoding).DecodeInt32(unsafecast.Slice[int32](dst), src)
-		return unsafecast.Slice[byte](numbers), err
-	case encoding == spec.DeltaBinaryPacked && t.physical == spec.Int64:
+	case encoding == spec.DeltaBinaryPacked && (t.physical == spec.Int32 || t.physical == spec.Int64):
 		if err := checkDeltas(src, 1, 64, limit); err != nil {
 			return nil, err
 		}
+		// DuckDB encodes unsigned 32-bit columns in 64 bits. The low half is right for every writer.
 		numbers, err := new(delta.BinaryPackedEncoding).DecodeInt64(unsafecast.Slice[int64](dst), src)
-		return unsafecast.Slice[byte](numbers), err
+		if dst = unsafecast.Slice[byte](numbers); t.width == 4 {
+			for i, number := range numbers {
+				binary.LittleEndian.PutUint32(dst[4*i:], uint32(number))
+			}
+		}
+		return dst[:t.width*len(numbers)], err
 	case encoding == spec.DeltaLengthByteArray && t.width == varying:
 		if err = checkDeltas(src, 1, 32, limit); err == nil {
 			data, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, src, nil)
