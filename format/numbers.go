@@ -33,20 +33,29 @@ func ResolveNumbers(ctx context.Context, table Table, column string) (*Numbers, 
 // Notes says what was found out from the data, as Key.Notes does.
 func (n *Numbers) Notes() []string { return n.key.Notes() }
 
+// Short returns a plainly written number as units divided by 10 to the power of scale.
+// If it returns false, the cell is left to an adder.
+func (n *Numbers) Short(cell *Cell) (units int64, scale int32, ok bool) {
+	switch cell.Kind {
+	case DecimalCell:
+		return cell.Int, cell.Scale, true
+	case TextCell, LiteralCell:
+		short, ok := number.ParseShort(cell.Text)
+		return short.Units, short.Scale, ok && styleOf(cell, n.key.fields[0].style).Allows(short)
+	}
+	return 0, 0, false
+}
+
 // NewAdder returns one thread's function that adds a cell of the column to a sum. It skips nulls and
 // empty texts. Any other value that is no number is an error that names place.
 func (n *Numbers) NewAdder() func(sum *Sum, cell *Cell, place Place) error {
 	f, e := &n.key.fields[0], new(encoder)
 	return func(sum *Sum, cell *Cell, place Place) error {
-		if cell.Kind == DecimalCell {
-			sum.AddScaled(cell.Int, cell.Scale)
+		if units, scale, ok := n.Short(cell); ok {
+			sum.AddScaled(units, scale)
 			return nil
 		}
 		text, style := e.textOf(cell), styleOf(cell, f.style)
-		if short, ok := number.ParseShort(text); ok && style.Allows(short) {
-			sum.AddScaled(short.Units, short.Scale)
-			return nil
-		}
 		if text == "" || cell.Kind == NullCell {
 			return nil
 		}

@@ -32,11 +32,13 @@ type partials struct {
 	order     cleave.KeyBuffer
 	term      format.Sum
 	scratch   []byte
+	touched   int64 // keeps the loads that fetch states into cache
 }
 
 const (
 	chunkBits   = 10
 	chunkGroups = 1 << chunkBits
+	pageWords   = 4096 / 8
 	scaleBits   = 8
 	pickHeader  = 8
 )
@@ -65,25 +67,34 @@ func (p *partials) state(group uint32) []int64 {
 
 func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
 	for len(p.chunks)*chunkGroups < p.groups+len(groups) {
-		p.chunks = append(p.chunks, make([]int64, chunkGroups*p.stride))
+		chunk := make([]int64, chunkGroups*p.stride)
+		for i := 0; i < len(chunk); i += pageWords {
+			chunk[i] = 0 // a fresh page that is read before it is written faults twice
+		}
+		p.chunks = append(p.chunks, chunk)
 	}
-	// Counting comes first, in a loop so short that its cache misses overlap.
-	last := uint32(0)
+	// This loop does nothing but load, so that its cache misses overlap.
+	last, touched := uint32(0), int64(0)
 	for _, group := range groups {
-		p.state(group)[0]++
-		last = max(last, group)
+		state := p.state(group)
+		last, touched = max(last, group), touched+state[0]+state[len(state)-1]
 	}
-	if p.groups = max(p.groups, int(last)+1); len(p.read) == 0 {
-		return nil
-	}
+	p.groups, p.touched = max(p.groups, int(last)+1), touched
 	for i, group := range groups {
-		row, state := &batch[i], p.state(group)[1:]
+		row, state := &batch[i], p.state(group)
+		if state[0]++; len(p.read) == 0 {
+			continue
+		}
+		state = state[1:]
 		if err := p.readCells(row.Data, p.cells); err != nil {
 			return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
 		}
 		for s := range p.sums {
-			if err := p.addTerm(s, state[:2], row.Place); err != nil {
-				return err
+			sum := &p.sums[s]
+			if units, scale, ok := sum.numbers.Short(&p.cells[sum.cell]); !ok || !addShort(state, units, scale) {
+				if err := p.addTerm(s, state, row.Place); err != nil {
+					return err
+				}
 			}
 			state = state[2:]
 		}
@@ -96,6 +107,7 @@ func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
 	return nil
 }
 
+// addTerm adds a cell that may be anything.
 func (p *partials) addTerm(index int, words []int64, place format.Place) error {
 	p.term = format.Sum{}
 	if err := p.adders[index](&p.term, &p.cells[p.sums[index].cell], place); err != nil || p.term.Count() == 0 {

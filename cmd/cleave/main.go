@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,13 +129,22 @@ and Parquet, plain or compressed, from disk, pipes or S3.`,
 			return errors.Join(root.Help(), errors.New("name a command"))
 		},
 	}
-	root.FParseErrWhitelist.UnknownFlags = true // so that a mistyped command is what gets named
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if command == root { // a mistyped command is the cause, not its flags
+			return cmp.Or(root.Args(root, root.Flags().Args()), err)
+		}
+		return err
+	})
 	root.PersistentPreRunE = refuseConflicts
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetUsageTemplate(usage + exitStatus)
 	root.AddCommand(newWordCount(), newSort(), newPartition(), newGroup(), newJoin(), newVerify(), newLookup(), newVersion())
+	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
-		command.Flags().SortFlags = false
+		if command.Flags().SortFlags = false; command.Name() == "completion" {
+			command.Short, command.Args = "Print the completion script for a shell", cobra.ArbitraryArgs
+			command.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
+		}
 	}
 	return root
 }
