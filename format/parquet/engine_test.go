@@ -32,7 +32,7 @@ func Example() {
 	path := filepath.Join(dir, "towns.parquet")
 
 	env := cleave.NewEnv()
-	cleave.FromSlice(env, []Town{{"Ulm", 12}, {"Aue", 7}}).Write(path, parquet.Format[Town]())
+	cleave.FromSlice(env, []Town{{"Ulm", 12}, {"Aue", 7}}).Write(path, parquet.Format[Town](), cleave.OneFile())
 	if _, err := env.Execute(context.Background()); err != nil {
 		log.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func TestRemoteReadsAreFew(t *testing.T) {
 
 func TestAlteredPartIsRefused(t *testing.T) {
 	dir, env := filepath.Join(t.TempDir(), "parts"), cleave.NewEnv(cleave.Parallelism(1))
-	cleave.FromSlice(env, []town{{"Ulm", 12}}).WriteParts(dir, parquet.Format[town]())
+	cleave.FromSlice(env, []town{{"Ulm", 12}}).Write(dir, parquet.Format[town]())
 	must(env.Execute(t.Context()))
 	files := new(storage.FS)
 	part := must(must(shards.Read(t.Context(), files, dir)).Files(t.Context(), files, dir))[0].Path
