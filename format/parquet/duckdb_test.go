@@ -1,6 +1,8 @@
 package parquet_test
 
 import (
+	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,13 +42,30 @@ func checkRewrite(t *testing.T, in string) (out string) {
 	return out
 }
 
-func TestOutsideFiles(t *testing.T) {
+func outsideFiles(t *testing.T) []string {
 	paths := must(filepath.Glob(filepath.Join(testenv.Setting(t, "CLEAVE_TEST_DATA"), "parquet-testing", "*.parquet")))
 	if len(paths) == 0 {
 		t.Fatal("no files")
 	}
-	for _, path := range paths {
+	return paths
+}
+
+func TestOutsideFiles(t *testing.T) {
+	for _, path := range outsideFiles(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) { checkRewrite(t, path) })
+	}
+}
+
+// These files have no page checksums, so the damage reaches the decoders.
+func TestDamagedOutsideFiles(t *testing.T) {
+	random, scratch := rand.New(rand.NewPCG(3, 4)), save(t, nil)
+	for _, path := range outsideFiles(t) {
+		good := must(os.ReadFile(path))
+		for range min(300, 2<<20/len(good)) {
+			damaged := slices.Clone(good)
+			damaged[random.IntN(len(good))] = byte(random.Uint32())
+			readDamaged(t, scratch, damaged)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"log"
 	"os"
 	"path/filepath"
@@ -56,6 +57,10 @@ type oneObject struct {
 
 func (o *oneObject) Stat(_ context.Context, at storage.URL) (storage.Object, error) {
 	return storage.Object{Key: at.Key, Size: int64(len(o.data))}, nil
+}
+
+func (o *oneObject) List(context.Context, storage.URL) iter.Seq2[storage.Object, error] {
+	return func(func(storage.Object, error) bool) {}
 }
 
 func (o *oneObject) Get(_ context.Context, _ storage.URL, _ string, offset, length int64) (io.ReadCloser, error) {
