@@ -164,7 +164,8 @@ func (c *decoderCompiler) scalar(index int, s scalar, t reflect.Type) decodeFunc
 }
 
 // repeated decodes into a slice or map. If wrapped is set, the element is n's only field, and otherwise n.
-func (c *decoderCompiler) repeated(n *node, t reflect.Type, at levels, wrapped bool) (decode decodeFunc, err error) {
+func (c *decoderCompiler) repeated(n *node, t reflect.Type, at levels, wrapped bool) (_ decodeFunc, err error) {
+	var decode decodeFunc
 	first, inner := len(c.used), levels{def: at.def + 1, rep: at.rep + 1}
 	var add func(row *rowCursor, into reflect.Value) error
 	switch {
