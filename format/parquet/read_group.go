@@ -102,7 +102,7 @@ func (g *groupReader) open() error {
 	}
 	if g.shared() {
 		g.turn.L, g.taken = &g.mutex, make([]int64, len(g.chunks))
-		g.unwatch = context.AfterFunc(s.ctx, func() { g.fail(s.ctx.Err()) })
+		g.unwatch = context.AfterFunc(s.ctx, func() { _ = g.fail(s.ctx.Err()) })
 	}
 	return nil
 }

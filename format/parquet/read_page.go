@@ -164,5 +164,5 @@ func (c *chunkReader) startValues(data []byte, encoding spec.Encoding, entries i
 }
 
 func isIndexed(encoding spec.Encoding) bool {
-	return encoding == spec.RLEDictionary || encoding == spec.PlainDictionary
+	return encoding == spec.RLEDictionary || encoding == spec.PlainDictionary //nolint:staticcheck // many files use the older name
 }

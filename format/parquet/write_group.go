@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	spec "github.com/parquet-go/parquet-go/format"
 )
@@ -29,8 +31,8 @@ type groupEncoder struct {
 
 type chunkEncoder struct {
 	page
-	dictionary
-	bounds
+	dictionary     dictionary
+	bounds         bounds
 	plainOnly      bool
 	dictionaryPage []byte
 	dataPages      []byte
@@ -44,7 +46,7 @@ func (g *groupEncoder) encode() (err error) {
 	for i := range g.chunks {
 		c, l := &g.chunks[i], &g.leaves[i]
 		c.dictionary.reset()
-		c.found, c.plainOnly, c.dictionaryPage, c.dataPages = false, l.physical == spec.Boolean, c.dictionaryPage[:0], c.dataPages[:0]
+		c.bounds.found, c.plainOnly, c.dictionaryPage, c.dataPages = false, l.physical == spec.Boolean, c.dictionaryPage[:0], c.dataPages[:0]
 		c.meta = chunkWritten{Type: l.physical, Codec: spec.Snappy, Path: pathNames(l.path), Encodings: []spec.Encoding{spec.Plain, spec.RLE}}
 	}
 	for n, b := range g.blocks {
@@ -54,8 +56,11 @@ func (g *groupEncoder) encode() (err error) {
 		for i := range g.chunks {
 			c := &g.chunks[i]
 			if last := n == len(g.blocks)-1; last || len(c.values)+len(c.defs) >= g.pageBytes {
+				first := cap(c.dataPages) == 0
 				if err := g.flush(c, &g.leaves[i], last); err != nil {
 					return err
+				} else if first { // growing step by step would touch five times the memory
+					c.dataPages = slices.Grow(c.dataPages, min(len(c.dataPages)*(len(g.blocks)-n-1)/(n+1)*9/8, int(g.bytes)))
 				}
 			}
 		}
@@ -88,14 +93,14 @@ func (g *groupEncoder) flush(c *chunkEncoder, l *leaf, last bool) (err error) {
 	encoding, values := spec.Plain, c.values
 	if !c.plainOnly {
 		var suits bool
-		g.numbers, suits = c.number(g.numbers[:0], &l.valueType, c.values, 4*g.pageBytes)
-		if onlyPage := last && len(c.dataPages) == 0; onlyPage && 2*len(c.plain) >= len(c.values) {
+		g.numbers, suits = c.dictionary.number(g.numbers[:0], &l.valueType, c.values, 4*g.pageBytes)
+		if onlyPage := last && len(c.dataPages) == 0; onlyPage && 2*len(c.dictionary.plain) >= len(c.values) {
 			c.dictionary.reset()
 			suits = false
 		}
 		c.plainOnly = !suits
 	}
-	if c.plainOnly || len(c.plain) == 0 {
+	if c.plainOnly || len(c.dictionary.plain) == 0 {
 		c.bounds.add(&l.valueType, values)
 		// Readers expect no dictionary-encoded page after a plain one, even one of nulls alone.
 		c.plainOnly = true
@@ -108,7 +113,7 @@ func (g *groupEncoder) flush(c *chunkEncoder, l *leaf, last bool) (err error) {
 	var size int
 	c.dataPages, size, err = g.pages.appendData(c.dataPages, l, &c.page, encoding, values, spec.Snappy)
 	c.meta.Uncompressed += int64(size)
-	c.meta.Entries += int64(c.page.entries)
+	c.meta.Entries += int64(c.entries)
 	c.meta.Statistics.Nulls += int64(c.nulls)
 	c.page = page{reps: c.reps[:0], defs: c.defs[:0], values: c.values[:0]}
 	return err
@@ -117,12 +122,12 @@ func (g *groupEncoder) flush(c *chunkEncoder, l *leaf, last bool) (err error) {
 func (g *groupEncoder) finish(c *chunkEncoder, l *leaf) (err error) {
 	if count := len(c.dictionary.entries); count > 0 {
 		var size int
-		c.dictionaryPage, size, err = g.pages.appendDictionary(c.dictionaryPage, c.plain, count)
-		c.bounds.add(&l.valueType, c.plain)
+		c.dictionaryPage, size, err = g.pages.appendDictionary(c.dictionaryPage, c.dictionary.plain, count)
+		c.bounds.add(&l.valueType, c.dictionary.plain)
 		c.meta.Uncompressed += int64(size)
 		c.meta.Encodings = append(c.meta.Encodings, spec.RLEDictionary)
 	}
 	c.meta.Compressed = int64(len(c.dictionaryPage) + len(c.dataPages))
-	c.meta.Statistics = c.statistics(&l.valueType, c.meta.Statistics.Nulls)
+	c.meta.Statistics = c.bounds.statistics(&l.valueType, c.meta.Statistics.Nulls)
 	return err
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	groupRows       = 1 << 17
-	groupBytes      = 64 << 20
+	groupBytes      = 32 << 20
 	leastGroupBytes = 256 << 10
 	blockBytes      = 64 << 10
 	pageBytes       = 256 << 10
