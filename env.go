@@ -10,6 +10,7 @@ import (
 
 	"github.com/cleave/cleave/internal/exec"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/profile"
 	"github.com/cleave/cleave/storage"
 )
 
@@ -23,6 +24,7 @@ type Env struct {
 	sinks    []*plan.Node
 	mistakes []error
 	notes    []string
+	warnings []profile.Warning
 	samples  uint64 // how many steps draw some
 
 	mu       sync.Mutex
@@ -99,6 +101,9 @@ func (e *Env) Files() *storage.FS { return e.config.Files }
 
 // Note adds a line to the next profile, such as what was inferred of the input.
 func (e *Env) Note(text string) { e.notes = append(e.notes, text) }
+
+// Warn adds a warning to the next profile.
+func (e *Env) Warn(text string) { e.warnings = append(e.warnings, profile.Warning{Text: text}) }
 
 func (e *Env) checkParallelism(step string, n int) bool {
 	if n < 1 || n > MaxParallelism {

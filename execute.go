@@ -24,7 +24,7 @@ import (
 func (e *Env) Execute(ctx context.Context) (*profile.Profile, error) {
 	defer e.config.Files.Release()
 	job, err := e.Prepare(ctx)
-	e.sinks, e.mistakes, e.notes = nil, nil, nil
+	e.sinks, e.mistakes, e.notes, e.warnings = nil, nil, nil, nil
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,7 @@ func (e *Env) Prepare(ctx context.Context) (exec.Job, error) {
 	}
 	p := plan.New(e.sinks, e.parallelism)
 	planned := profile.Profile{Version: profile.Version, Name: e.name, State: profile.Planned, Notes: slices.Clone(e.notes)}
+	planned.Warnings = slices.Clone(e.warnings)
 	for _, node := range p.Nodes {
 		if node.Kind != plan.Source {
 			continue
