@@ -141,7 +141,7 @@ func (p *Profile) whyUneven(b *Balance) string {
 	case e.Cut == ByBounds:
 		return "The parts are uneven because the given bounds do not fit this data. Without them, the cuts follow exact counts."
 	case len(e.HotKeys) > 0 && e.outweighsPart(e.HotKeys[0]):
-		return fmt.Sprintf("The parts are uneven because the key %s has %s of the rows, and equal keys share a part. "+
+		return fmt.Sprintf("The parts are uneven because the key “%s” has %s of the rows, and equal keys share a part. "+
 			"Add a field to the key, or handle that key apart.",
 			KeyText(e.HotKeys[0].Key), PercentText(float64(e.HotKeys[0].Rows)/float64(e.Rows)))
 	case slices.Contains(b.Sizes, 0):

@@ -8,14 +8,14 @@ const tableRows = 10;
 function divisionsOf({ exchanges, outputs }) {
   return [
     ...exchanges.map((exchange) => ({ ...exchange, exchange, title: `Exchange${exchanges.length > 1 ? ` #${exchange.node}` : ""} by ${exchange.key}` })),
-    ...outputs.map((output) => ({ ...output, parts: output.parts ?? [], title: `Output ${output.path}` })),
+    ...outputs.map((output) => ({ ...output, parts: output.parts ?? [], title: `Output: ${output.path}` })),
   ].filter((division) => division.parts.length > 0);
 }
 
 /** @param {JobView} view */
 function drawBalance({ profile, verdict }) {
   const divisions = divisionsOf(profile);
-  const division = [state.division, verdict.balance?.node].flatMap((id) => divisions.find(({ node }) => node === id) ?? [])[0] ?? divisions[0];
+  const division = [state.division, verdict.balance?.uneven && verdict.balance.node].flatMap((id) => divisions.find(({ node }) => node === id) ?? [])[0] ?? divisions[0];
   const title = html("h2", { id: "balance-title" }, "Balance");
   /** @param {...Content} content */
   const card = (...content) => html("section.card", { id: "balance", "aria-labelledby": "balance-title" }, ...content);

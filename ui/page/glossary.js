@@ -46,5 +46,5 @@ const cutWords = {
   bytes: "cut for equal bytes as written",
   weight: "cut for equal weight, by the program's own measure",
   bounds: "cut at the given bounds",
-  buckets: "no later step needs exact parts, so these are the sample's own buckets",
+  buckets: "left as the sample drew them: no step needs exact parts",
 };

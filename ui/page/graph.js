@@ -1,6 +1,6 @@
 // Draws a plan's operators and edges.
 
-const nodeWidth = 178;
+const nodeWidth = 184;
 const labelWidth = 116;
 
 /**
@@ -117,15 +117,15 @@ function drawNode(profile, node, box, tabStop) {
     id: `node-${node.id}`, transform: `translate(${box.x} ${box.y})`, role: "button", tabindex: tabStop ? 0 : -1,
     class: classes({ [action ?? "kept"]: true, selected, faded: outsidePass || outsideStage, running: stages.some((stage) => stage.running) }),
     "aria-pressed": selected, "aria-label": joinText(node.name, parallelism, ...captions(node), action),
-    on: { click: () => setState({ node: selected ? 0 : node.id }) },
+    on: { click: () => selectNode({ node: selected ? 0 : node.id }, node.id) },
   },
   svg("title", {}, `#${node.id} ${node.name}`),
   svg("rect.body", { width: box.width, height: box.height, rx: 7 }),
   svg("circle.dot", { class: longest ? stageColor(profile.stages.indexOf(longest)) : "idle", cx: 13, cy: 13, r: 3.5 }),
-  svg("text.name", { x: 23, y: 17 }, fitText(node.name, box.width - 34 - 7 * parallelism.length, "600 12px")),
+  svg("text.name", { x: 23, y: 17 }, fitText(node.name, box.width - 34 - 6 * parallelism.length, "600 12px")),
   svg("text.count", { x: box.width - 8, y: 17 }, parallelism),
   captions(node).map((line, index) => svg("text.caption", { x: 23, y: 31 + 14 * index }, fitText(line, box.width - 28))),
-  action && svg("g.badge", {}, svg("circle", { r: 6.5 }), svg("path", { d: action === "added" ? "M-3 0h6M0 -3v6" : "M-3 0h6" })));
+  action && svg("path.sign", { d: `M9.5 27h7${action === "added" ? "M13 23.5v7" : ""}` }));
 }
 
 /** Up and down follow the edges; left and right go through all operators. @param {KeyboardEvent} event @param {Graph} graph */
@@ -142,12 +142,12 @@ function moveInGraph(event, { nodes, wires }) {
   }[event.key];
   if (target === undefined) return;
   event.preventDefault();
-  setState({ node: target });
-  focusNode(target);
+  selectNode({ node: target }, target || id);
 }
 
-/** @param {number} id */
-function focusNode(id) {
+/** Changes the state, and brings a node into view with the focus. @param {Partial<typeof state>} change @param {number} id */
+function selectNode(change, id) {
+  setState(change);
   const element = document.getElementById(`node-${id}`);
   element?.focus({ preventScroll: true });
   element?.scrollIntoView({ block: "nearest", inline: "nearest" });

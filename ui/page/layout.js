@@ -25,6 +25,7 @@
  */
 
 const framePadding = 14;
+const cornerRoom = 12; // no arrow meets a shape nearer to its corner
 
 /**
  * @param {Shape[]} shapes each after those that point to it
@@ -56,6 +57,7 @@ function layOut(shapes, arrows, outerScopes, scope = 0) {
   const layers = fillLayers(slotOf, arrows.filter((arrow) => slotOf.get(arrow.from) !== slotOf.get(arrow.to)));
   orderLayers(layers);
   placeAcross(layers);
+  straighten(layers);
   return placeDown(layers, scope ? framePadding : 2);
 }
 
@@ -107,88 +109,16 @@ function portOffset(slot, link) {
   return slot.inner ? (slot.inner.drawing.ports.get(link.arrow) ?? slot.left) - slot.left : 0;
 }
 
-/** Sorts each layer by the mean place of its slots' neighbours, and keeps the order with the fewest crossings.
- * @param {Slot[][]} layers */
-function orderLayers(layers) {
-  const number = (/** @type {Slot[]} */ layer) => layer.forEach((slot, index) => (slot.x = (index + 0.5) / layer.length));
-  /** @param {Slot} slot @param {Link} link */
-  const place = (slot, link) => slot.x + portOffset(slot, link) / 1e7;
-  const crossings = () => sum(layers.map((layer) => {
-    const links = layer.flatMap((slot) => slot.outs).map((link) => [place(link.from, link), place(link.to, link)]);
-    return sum(links.map((a) => links.filter((b) => a[0] < b[0] && a[1] > b[1]).length));
-  }));
-  layers.forEach(number);
-  let best = { count: crossings(), layers: layers.map((layer) => [...layer]) };
-  for (let sweep = 0; sweep < 12 && best.count > 0; sweep++) {
-    const down = sweep % 2 === 0;
-    for (const layer of down ? layers : [...layers].reverse()) {
-      for (const slot of layer) {
-        const places = down ? slot.ins.map((link) => place(link.from, link)) : slot.outs.map((link) => place(link.to, link));
-        if (places.length) slot.x = sum(places) / places.length;
-      }
-      // Ties fall the other way now and then, to get out of a rut.
-      number((sweep % 4 === 3 ? layer.reverse() : layer).sort((a, b) => a.x - b.x));
-    }
-    const count = crossings();
-    if (count < best.count) best = { count, layers: layers.map((layer) => [...layer]) };
-  }
-  layers.splice(0, layers.length, ...best.layers);
-}
-
-/**
- * Returns the places, in order and some gaps apart, that are nearest to the wanted ones: neighbours that
- * would collide are pooled, and move together.
- * @param {{want: number, weight: number, gap: number}[]} wishes gap is to the one before
- */
-function spread(wishes) {
-  /** @type {{total: number, weight: number, count: number}[]} */
-  const pools = [];
-  let offset = 0;
-  const offsets = wishes.map(({ want, weight, gap }) => {
-    offset += gap;
-    const pool = { total: (want - offset) * weight, weight, count: 1 };
-    for (let last; (last = pools.at(-1)) && last.total / last.weight > pool.total / pool.weight; pools.pop()) {
-      pool.total += last.total;
-      pool.weight += last.weight;
-      pool.count += last.count;
-    }
-    pools.push(pool);
-    return offset;
-  });
-  return pools.flatMap((pool) => Array(pool.count).fill(pool.total / pool.weight)).map((start, i) => start + offsets[i]);
-}
-
-/** Pulls linked slots into line. Later rounds pull hardest on links that are nearly straight, so that most end up so.
- * @param {Slot[][]} layers */
-function placeAcross(layers) {
-  for (let round = 0; round < 240; round++) {
-    for (const layer of round % 2 ? [...layers].reverse() : layers) {
-      const places = spread(layer.map((slot, index) => {
-        let [total, weight] = [slot.x * 1e-6, 1e-6];
-        for (const link of [...slot.ins, ...slot.outs]) {
-          const other = link.from === slot ? link.to : link.from;
-          const want = other.x + portOffset(other, link) - portOffset(slot, link);
-          const pull = (slot.arrow && other.arrow ? 4 : 1) / (round < 80 ? 1 : Math.abs(want - slot.x) + (240 - round) / 8);
-          total += want * pull;
-          weight += pull;
-        }
-        const before = layer[index - 1];
-        return { want: total / weight, weight, gap: before ? before.right + slot.left + (before.arrow && slot.arrow ? 12 : 20) : 0 };
-      }));
-      layer.forEach((slot, index) => (slot.x = places[index]));
-    }
-  }
-}
-
 /** Returns where each link meets one side of a slot: straight across from its other end, as far as the slot reaches.
  * @param {Slot} slot @param {Link[]} links @returns {[Link, number][]} */
 function attach(slot, links) {
   if (slot.shape === undefined) return links.map((link) => [link, slot.x + portOffset(slot, link)]);
   const otherX = (/** @type {Link} */ link) => (link.from === slot ? link.to : link.from).x;
   const sorted = [...links].sort((a, b) => otherX(a) - otherX(b));
-  const gap = Math.min(14, (2 * slot.left - 40) / links.length);
-  const reach = slot.left - 20 - (gap * (links.length - 1)) / 2;
-  const places = spread(sorted.map((link) => ({ want: clamp(otherX(link), slot.x - reach, slot.x + reach), weight: 1, gap })));
+  const [low, high] = [slot.x - slot.left + cornerRoom, slot.x + slot.right - cornerRoom];
+  const gap = Math.min(12, (high - low) / links.length);
+  const places = spread(sorted.map((link, index) =>
+    ({ want: clamp(otherX(link), low + gap * index, high - gap * (links.length - 1 - index)), weight: 1, gap })));
   return sorted.map((link, index) => [link, places[index]]);
 }
 
@@ -197,7 +127,6 @@ function placeDown(layers, padding) {
   const slots = layers.flat();
   const shift = padding - Math.min(...slots.map((slot) => slot.x - slot.left));
   for (const slot of slots) slot.x += shift;
-  straighten(layers);
   /** @type {Drawing} */
   const drawing = {
     width: largest(slots.map((slot) => slot.x + slot.right)) + padding, height: 0,
@@ -215,17 +144,9 @@ function placeDown(layers, padding) {
       }
     }
     drawing.height = bottom + padding;
-    top = bottom + Math.min(6 + slant / 5, 48);
+    top = bottom + Math.min(7 + Math.sqrt(slant) * 1.8, 56);
   }
   return drawing;
-}
-
-/** Takes the last few pixels of slant out of links. @param {Slot[][]} layers */
-function straighten(layers) {
-  for (const slot of layers.flat()) {
-    const wants = slot.ins.map((link) => link.from.x + portOffset(link.from, link) - portOffset(slot, link));
-    slot.x = wants.find((want) => Math.abs(want - slot.x) < 4) ?? Math.round(slot.x);
-  }
 }
 
 /** Adds what a slot holds to a drawing. @param {Drawing} drawing @param {Slot} slot @param {number} top @param {number} bottom */

@@ -43,12 +43,13 @@ function drawJob(view) {
   const { profile } = view;
   const graph = graphOf((state.written ? profile.written : profile.optimized).nodes);
   const ran = profile.state !== "planned";
-  const changes = drawChanges(profile);
+  const stacked = isLarge(graph, profile);
+  const [changes, belowPlan] = [drawChanges(profile), ran && !stacked && profile.optimized.nodes.length < 15];
   return html("main", {},
     drawVerdict(view),
-    html("div.cards", { class: classes({ stacked: isLarge(graph, profile) }) },
-      html("div.first", {}, graph.nodes.length > 0 && drawPlan(profile, graph)),
-      html("div.second", {}, ran && [drawBalance(view), drawTimeline(view)], changes, drawNotes(profile))));
+    html("div.cards", { class: classes({ stacked }) },
+      html("div.first", {}, graph.nodes.length > 0 && drawPlan(profile, graph), belowPlan && changes),
+      html("div.second", {}, ran && [drawBalance(view), drawTimeline(view)], drawNotes(profile), !belowPlan && changes)));
 }
 
 async function follow() {

@@ -16,6 +16,7 @@ function drawPlan(profile, graph) {
   return html("section.card", { id: "plan", "aria-labelledby": "plan-title" },
     html("header", {},
       html("h2", { id: "plan-title" }, "Plan"),
+      html("span.hint.dim", {}, "Select an operator to learn what it does"),
       fitted < leastFittedScale && toggle("Fit to width", state.overview, { overview: !state.overview }),
       html("div.switch", { role: "group", "aria-label": "Form of the plan" },
         toggle("As written", state.written, { written: true }, "as-written"),
@@ -62,10 +63,10 @@ function nodeName(profile, id) {
 function drawSelected(profile, graph) {
   const node = graph.nodes.find(({ id }) => id === state.node);
   if (!node && state.pass) {
-    return html("div.inspector.open", { id: "inspector" }, html("h3", {}, `The pass “${state.pass}”`),
+    return html("div.inspector", { id: "inspector" },
       drawReasons(profile, profile.changes.filter((change) => change.pass === state.pass)));
   }
-  if (!node) return html("div.inspector", { id: "inspector" }, html("p.dim", {}, "Select an operator to see what it does, and why it is there."));
+  if (!node) return undefined;
   const stages = state.written ? [] : profile.stages.filter((stage) => stage.nodes?.includes(node.id));
   /** @type {[string, string | false | undefined][]} */
   const facts = [
@@ -78,9 +79,9 @@ function drawSelected(profile, graph) {
       node.order && `sorted by ${node.order}`)],
     ...stages.map((stage) => fact("Stage", joinText(stage.name, durationText(stage.seconds)))),
   ];
-  return html("div.inspector.open", { id: "inspector" },
+  return html("div.inspector", { id: "inspector" },
     html("header", {}, html("h3", {}, node.name, " ", html("span.dim", {}, `#${node.id}`)),
-      html("button.toggle", { on: { click: () => (setState({ node: 0 }), focusNode(node.id)) } }, "Close")),
+      html("button.toggle", { on: { click: () => selectNode({ node: 0 }, node.id) } }, "Close")),
     html("p.story", {}, kindWords[node.kind]?.[1]),
     drawFacts(facts));
 }
@@ -97,14 +98,15 @@ function drawFacts(facts) {
 function drawReasons(profile, changes) {
   /** @type {Map<string, Change[]>} */
   const alike = new Map();
-  for (const change of changes) pushTo(alike, JSON.stringify([nodeName(profile, change.node), change.action, change.reason]), change);
-  return html("ul.reasons", {}, [...alike.values()].map(([{ action, node, reason, pass }, ...others]) => {
-    const show = () => (setState({ node, written: action === "removed" }), focusNode(node));
+  for (const change of changes) pushTo(alike, JSON.stringify([change.pass, nodeName(profile, change.node), change.action, change.reason]), change);
+  const groups = [...alike.values()];
+  return html("ul.reasons", {}, groups.map(([{ action, node, reason, pass }, ...others], index) => {
+    const show = () => selectNode({ node, written: action === "removed" }, node);
     return html("li", {},
-      html("span.action", { class: action }, action === "chose" ? "chose" : action),
-      html("span", {},
-        html("button.link", { on: { click: show } }, nodeName(profile, node), others.length && ` and ${others.length} more`),
-        `: ${reason} `, !state.pass && html("span.dim", {}, `(${pass})`)));
+      html("span.pass", {}, pass !== groups[index - 1]?.[0].pass && pass),
+      html("span.action", { class: action }, action),
+      html("span", {}, html("button.link", { on: { click: show } }, nodeName(profile, node)),
+        others.length && ` and ${others.length} more`, `: ${reason}`));
   }));
 }
 

@@ -94,9 +94,11 @@ function selectStage(stage) {
 function drawStages({ profile, paces }) {
   return drawTable("stage-list", ["Stage", "Share of time", "Time", "Tasks"], profile.stages.map((stage, index) => {
     const pace = stage.running && paces?.[index];
+    const input = profile.optimized.nodes.find(({ id }) => id === stage.nodes?.[0])?.details?.find((line) => line.startsWith("reads "));
     return html("tr", { class: classes({ [stageColor(index)]: true, selected: state.stage === index }) },
       html("td", {}, html("button.stage", { id: `stage-${index}`, title: stage.name, "aria-pressed": state.stage === index, on: { click: () => selectStage(index) } },
-        html("i.swatch"), html("span", {}, stage.name), stage.runs > 1 && html("small.dim", {}, `${exactText(stage.runs)} runs`))),
+        html("i.swatch"), html("span", {}, stage.name),
+        html("small.dim", {}, joinText(input?.slice("reads ".length), stage.runs > 1 && `${exactText(stage.runs)} runs`)))),
       html("td", {}, pace ? html("span.progress", {}, progressText(stage, pace)) : drawMeter(stage.seconds / profile.seconds)),
       html("td", {}, durationText(stage.seconds)),
       html("td", {}, exactText(stage.tasks)));

@@ -24,7 +24,7 @@ function drawVerdict(view) {
     profile.state === "failed" && notice("error", "Failed", profile.error),
     profile.state === "cancelled" && notice("warning", "Cancelled", "The figures are those of the work that was done until then."),
     profile.state === "planned" ? notice("info", "Plan only", "The job has not run, so there are no figures.") : drawTiles(view),
-    verdict.findings.map((finding) => notice("warning", "Finding", finding)),
+    verdict.findings.map((finding) => notice("warning", "Why", finding)),
     profile.warnings?.map(({ text, count }) => notice("warning", "Warning", [text, count && ` (${countText(count, "record")})`])));
 }
 
@@ -40,7 +40,7 @@ function drawTiles({ profile, verdict, paces }) {
   const lacking = profile.state === "running" ? "not known yet" : "";
   return html("dl.tiles", {},
     tile("time", "Time", durationText(profile.seconds), running >= 0 && paces ? `stage ${running + 1}: ${progressText(profile.stages[running], paces[running])}`
-      : `to read ${joinText(countText(profile.inputRows, "row", compactText), profile.inputBytes && byteText(profile.inputBytes))}`),
+      : joinText(countText(profile.inputRows, "row", compactText), profile.inputBytes && byteText(profile.inputBytes)) + " read"),
     tile("throughput", "Throughput", profile.inputBytes ? `${byteText(verdict.bytesPerSecond)}/s` : rowRate, profile.inputBytes ? rowRate : "of input"),
     tile("slowest", "Slowest stage", slowest ? [durationText(slowest.seconds), html("small", {}, percentText(slowest.seconds / profile.seconds))] : "–",
       slowest?.name ?? "none has started"),
@@ -63,7 +63,7 @@ function drawSparkline(sizes) {
   const peaks = columnsOf(sizes, 24).map(largest);
   const top = largest(peaks);
   return svg("svg.sparkline", { viewBox: `0 0 ${peaks.length} 1`, preserveAspectRatio: "none", "aria-hidden": true },
-    svg("path", { d: peaks.map((peak, index) => `M${index} 1v${-peak / top}h.75V1z`).join("") }));
+    svg("path", { d: peaks.map((peak, index) => `M${index} 1v${peak && -Math.max(peak / top, 0.08)}h.75V1z`).join("") }));
 }
 
 /** @param {Profile} profile */

@@ -19,14 +19,14 @@ const (
 	leastBar, mostBar   = 8, 36
 )
 
-// drawStage writes one line that is narrower than the terminal. Where that is narrow, the bar goes first, and then the rate.
+// drawStage writes one line that is narrower than the terminal. Where that is narrow, the bar and the rate give way.
 func drawStage(w io.Writer, stage profile.Stage, width int) error {
 	width-- // a full line wraps on some terminals
 	pace := stage.Pace()
 	amount, rate, timing := figures(stage, pace)
 	right := fmt.Sprintf(" %6s %9s %16s", amount, rate, timing)
 	if width-len(right) < leastName {
-		right = " " + amount + " " + timing
+		right = fmt.Sprintf(" %6s %9s", amount, timing)
 	}
 	room := max(width-len(right), 0)
 	nameWidth := min(max(room*3/5, leastName), mostName)
@@ -50,6 +50,8 @@ func figures(stage profile.Stage, pace profile.Pace) (amount, rate, timing strin
 	amount, timing = byteText(stage.DoneBytes), profile.DurationText(stage.Seconds)
 	if stage.Running && pace.Fraction >= 0 {
 		amount = fmt.Sprintf("%.0f%%", math.Floor(100*pace.Fraction))
+	} else if !stage.Running && stage.DoneBytes == 0 {
+		amount = "" // as with a probe, which counts no bytes
 	}
 	if stage.Runs > 1 {
 		rate = fmt.Sprintf("run %d", stage.Runs)

@@ -31,16 +31,16 @@ func Watch(w io.Writer, snapshot func() *profile.Profile) (stop func()) {
 	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	return watch(snapshot, refreshEvery, mpb.WithOutput(w))
+	return watch(snapshot, mpb.WithOutput(w))
 }
 
-func watch(snapshot func() *profile.Profile, every time.Duration, options ...mpb.ContainerOption) (stop func()) {
+func watch(snapshot func() *profile.Profile, options ...mpb.ContainerOption) (stop func()) {
 	stopped := make(chan struct{})
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		bars := board{options: append(options, mpb.WithRefreshRate(every))}
+		bars := board{options: append(options, mpb.WithRefreshRate(refreshEvery))}
 		defer bars.erase()
-		ticker := time.NewTicker(every)
+		ticker := time.NewTicker(refreshEvery)
 		defer ticker.Stop()
 		for {
 			select {
