@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
@@ -93,6 +94,7 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 		return err
 	}
 	addNotes(env, slices.Compact(slices.Concat(leftKey.Notes(), rightKey.Notes())))
+	warnOfSpaces(ctx, env, sides, [2]*format.Key{leftKey, rightKey})
 
 	how, byLeft, byRight := cmp.Or(j.How, Inner), engineKey(leftKey), engineKey(rightKey)
 	var joined rowSet
@@ -115,6 +117,38 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 	}
 	write(to, joined, schema.Format(order))
 	return nil
+}
+
+// warnOfSpaces names a common cause of a join that comes out short: one side was written as in "1, Ulm".
+// It looks at the first rows, and leaves their errors to the job.
+func warnOfSpaces(ctx context.Context, env *cleave.Env, sides [2]format.Table, keys [2]*format.Key) {
+	const rowsToSee = 1000
+	fields := keys[0].Fields()
+	var warnings [2][]string
+	for side, rows := range sides {
+		columns := keys[side].Columns()
+		read, cells, seen := rows.NewCellReader(columns), newCells(len(columns)), 0
+		warnings[side] = make([]string, len(columns))
+		_ = rows.Head(ctx, func(batch []format.Row) bool {
+			for _, row := range batch {
+				if seen++; seen > rowsToSee || read(row.Data, cells) != nil {
+					return false
+				}
+				for i, cell := range cells {
+					if warnings[side][i] == "" && strings.Trim(cell.Text, " ") != cell.Text {
+						warnings[side][i] = fmt.Sprintf("%s: the key %s starts or ends with a space, so it matches only the same spelling",
+							rows.Where(row.Place), showValues([]string{cell.Text}))
+					}
+				}
+			}
+			return true
+		})
+	}
+	for i, field := range fields {
+		if left, right := warnings[0][i], warnings[1][i]; (left == "") != (right == "") && (field.Inferred || field.Type == format.TextKey) {
+			env.Warn(left + right)
+		}
+	}
 }
 
 // declareLike gives a join's keys the types that were declared for the earlier output.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
@@ -21,14 +22,19 @@ type keyOptions struct {
 // openKeyed opens an input, and settles its key.
 func openKeyed(ctx context.Context, files *storage.FS, in listing, options keyOptions) (format.Table, *format.Key, error) {
 	like := options.to != nil && options.to.like != nil
-	if in.Format == Parquet && len(options.specs) == 0 && !like {
-		return nil, nil, UsageError("a Parquet row has no text to order it by; name a column with -k")
-	}
 	rows, err := in.open(ctx, files)
 	if err != nil {
 		return nil, nil, err
 	}
 	specs := slices.Clone(options.specs)
+	if len(specs) == 0 && !like {
+		for _, position := range positions(rows) {
+			if _, err := rows.Column(position); err != nil {
+				return nil, nil, fmt.Errorf("without -k, Parquet rows are ordered by all their columns, but %w", err)
+			}
+			specs = append(specs, format.KeySpec{Column: position})
+		}
+	}
 	for i := range specs {
 		specs[i].Descending = specs[i].Descending != options.reverse
 	}
@@ -44,6 +50,16 @@ func openKeyed(ctx context.Context, files *storage.FS, in listing, options keyOp
 		key, err = format.ResolveKey(ctx, rows, specs...)
 	}
 	return rows, key, err
+}
+
+// positions names every column of a table whose rows are not text, and none of any other.
+func positions(rows format.Table) (names []string) {
+	if binary, ok := rows.(interface{ Width() int }); ok {
+		for i := range binary.Width() {
+			names = append(names, strconv.Itoa(i+1))
+		}
+	}
+	return names
 }
 
 // keyLike returns a key whose undeclared types are those of the earlier output.

@@ -11,6 +11,8 @@ import (
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/format/csv"
+	"github.com/cleave/cleave/format/jsonl"
+	"github.com/cleave/cleave/format/parquet"
 	"github.com/cleave/cleave/internal/textscan"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
@@ -111,13 +113,15 @@ func openFolder(ctx context.Context, files *storage.FS, folder string) (*shards.
 	return manifest, parts, err
 }
 
-// openParts opens some parts of a folder, and no others.
+// openParts opens some parts of a folder that holds a table, and no others.
 func openParts(ctx context.Context, files *storage.FS, manifest *shards.Manifest, parts []storage.File) (format.Table, error) {
-	in := listing{Input: Input{Paths: pathsOf(parts), Format: Format(manifest.Format)}, files: parts}
-	if in.Format.delimited() {
-		return csv.Open(ctx, files, csv.OptionsOf(manifest), in.Paths...)
+	switch Format(manifest.Format) {
+	case JSONLines:
+		return jsonl.OpenParts(ctx, files, manifest, pathsOf(parts)...)
+	case Parquet:
+		return parquet.Open(ctx, files, pathsOf(parts)...)
 	}
-	return in.open(ctx, files)
+	return csv.Open(ctx, files, csv.OptionsOf(manifest), pathsOf(parts)...)
 }
 
 func pathsOf(files []storage.File) []string {

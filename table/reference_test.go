@@ -74,6 +74,13 @@ func TestSortMatchesReference(t *testing.T) {
 	})
 }
 
+func TestParquetWithoutKeys(t *testing.T) {
+	t.Chdir(t.TempDir())
+	a9, a10, b := []string{"a", "9", "y"}, []string{"a", "10", "x"}, []string{"b", "1", "x"}
+	job := table.Sort{Input: in(writeTable(t, "in", table.Parquet, [][]string{b, a10, a9, a10})), Unique: true}
+	equal(t, readTable(t, table.Parquet, tiny.run(t, job).stdout, "k", "n", "t"), [][]string{a9, a10, b})
+}
+
 func plainGroup(rows [][]string) (groups [][]string) {
 	byKey := map[string][][]string{}
 	for _, row := range rows {
@@ -191,9 +198,11 @@ func TestWordCountMatchesReference(t *testing.T) {
 			t.Fatalf("the parts have %v rows", counts)
 		}
 		equal(t, s.run(t, table.Lookup{Folder: "out", Key: []any{"é"}}).stdout, "é\t3000\n")
-		if f != table.Parquet {
-			equal(t, s.run(t, table.WordCount{Input: in(file)}).stdout, count(read(t, file)))
+		all := read(t, file)
+		if f == table.Parquet {
+			all = values.String()
 		}
+		equal(t, s.run(t, table.WordCount{Input: in(file)}).stdout, count(all))
 	})
 }
 

@@ -10,7 +10,8 @@ import (
 // Sort orders rows by a key. It is stable. Parts differ by at most one row, so a run of equal keys may span them.
 type Sort struct {
 	Input Input `json:"input"`
-	// Keys, if there are none, are those of Output.Like, or else the whole row in byte order.
+	// Keys, if there are none, are those of Output.Like, or else the whole row in byte order,
+	// which in Parquet is each column in turn.
 	Keys    []format.KeySpec `json:"keys,omitempty"`
 	Reverse bool             `json:"reverse,omitempty"` // turns the direction of each key
 	Unique  bool             `json:"unique,omitempty"`  // keeps the first row of each key

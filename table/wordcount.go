@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -16,7 +17,8 @@ import (
 // digits and underscores. A folder of its parts is TSV without a header, cut by column 1 as text.
 type WordCount struct {
 	Input Input `json:"input"`
-	// Columns limits the count to their values. With none, a file of any text format counts as plain text.
+	// Columns limits the count to their values. With none, a file of any text format counts as plain text,
+	// and a Parquet file by its top-level columns of text.
 	Columns []string `json:"columns,omitempty"`
 	Output  Output   `json:"output"`
 }
@@ -49,9 +51,7 @@ func (w WordCount) Build(ctx context.Context, env *cleave.Env) error {
 
 func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (texts cleave.DataSet[string], err error) {
 	switch {
-	case len(w.Columns) > 0:
-	case in.Format == Parquet:
-		return texts, UsageError("name the columns of a Parquet file whose words to count with -k")
+	case len(w.Columns) > 0 || in.Format == Parquet:
 	case in.Delimiter != 0 || in.Header != csv.HeaderAuto || in.Skip != 0:
 		return texts, UsageError("--delimiter, --header, --no-header and --skip need -k: without it, all of the file counts as plain text")
 	default:
@@ -61,11 +61,9 @@ func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (
 	if err != nil {
 		return texts, err
 	}
-	columns := make([]format.Column, len(w.Columns))
-	for i, name := range w.Columns {
-		if columns[i], err = rows.Column(name); err != nil {
-			return texts, err
-		}
+	columns, err := w.pickColumns(rows)
+	if err != nil {
+		return texts, err
 	}
 	return rewrite(cleave.Read(env, rows), func(text string) string { return text }, func() func([]byte, *format.Row) ([]byte, error) {
 		read, cells := rows.NewCellReader(columns), newCells(len(columns))
@@ -79,6 +77,28 @@ func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (
 			return dst, nil
 		}
 	}).Named("PickColumns"), nil
+}
+
+func (w WordCount) pickColumns(rows format.Table) (columns []format.Column, _ error) {
+	for _, name := range w.Columns {
+		column, err := rows.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, column)
+	}
+	if len(columns) > 0 {
+		return columns, nil
+	}
+	for _, position := range positions(rows) {
+		if column, err := rows.Column(position); err == nil && column.Type == format.Text {
+			columns = append(columns, column)
+		}
+	}
+	if len(columns) == 0 {
+		return nil, errors.New("the input has no top-level column of text; name the columns to count with -k")
+	}
+	return columns, nil
 }
 
 // wordKey returns the key that a reader of the output finds in its first column.

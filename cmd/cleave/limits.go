@@ -10,6 +10,7 @@ import (
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/storage"
+	"github.com/cleave/cleave/storage/s3"
 )
 
 // leastMemory is the lowest limit to which the whole process can keep.
@@ -47,7 +48,7 @@ func (l *limits) start() (*storage.FS, error) {
 	}
 	l.memory = cmp.Or(l.memory, max(cleave.DefaultMemory(), leastMemory))
 	tuneCollector(l.memory)
-	return &storage.FS{TempDir: l.tempDir, Remotes: remotes()}, nil
+	return &storage.FS{TempDir: l.tempDir, Remotes: map[string]storage.Remote{"s3": s3.New()}}, nil
 }
 
 // tuneCollector lets the heap grow as far as the limit has room for. Half of that is the engine's store,
@@ -60,5 +61,3 @@ func tuneCollector(memory int64) {
 		debug.SetMemoryLimit(memory * 2 / 5)
 	}
 }
-
-func remotes() map[string]storage.Remote { return nil }

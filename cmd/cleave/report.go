@@ -39,7 +39,7 @@ func (r *report) begin(ctx context.Context, files *storage.FS, out table.Output,
 	if r.path == "" {
 		return nil
 	}
-	if samePath(r.path, out.Path) || out.Folder() && samePath(filepath.Dir(r.path), out.Path) {
+	if !out.Standard() && (samePath(r.path, out.Path) || out.Folder() && samePath(filepath.Dir(r.path), out.Path)) {
 		return table.UsageError("--report cannot be the output, or inside it; use another name")
 	}
 	if _, err := os.Stat(r.path); err == nil {

@@ -5,6 +5,7 @@
 package jsonl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
 )
@@ -32,6 +34,12 @@ type table struct {
 // It consumes nothing. A column is a path such as user.name or tags.0, and is looked for in the early rows
 // under ctx. Rows are written with the first file's line ending.
 func Open(ctx context.Context, files *storage.FS, patterns ...string) (format.Table, error) {
+	return OpenParts(ctx, files, nil, patterns...)
+}
+
+// OpenParts is Open for some parts of a folder. The keys of its manifest are columns even if no row of
+// these parts has them.
+func OpenParts(ctx context.Context, files *storage.FS, manifest *shards.Manifest, patterns ...string) (format.Table, error) {
 	input, err := source.Files(ctx, files, formatName, patterns...)
 	if err != nil {
 		return nil, err
@@ -40,8 +48,8 @@ func Open(ctx context.Context, files *storage.FS, patterns ...string) (format.Ta
 	t.Text = textscan.Text[format.Row]{Begin: begin, UTF16: true, NewDecoder: func() textscan.Decoder[format.Row] { return decodeRows }}
 	t.schema = &schema{paths: new(pathList), name: input.Name, newline: "\n"}
 	t.head = func(yield func([]format.Row) bool) error { return t.Head(ctx, yield) }
-	if input.Manifest != nil {
-		for _, field := range input.Manifest.Keys {
+	if manifest = cmp.Or(manifest, input.Manifest); manifest != nil {
+		for _, field := range manifest.Keys {
 			if field.Type != format.RowKey {
 				t.known = append(t.known, field.Name)
 			}

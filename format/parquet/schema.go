@@ -78,6 +78,9 @@ func (s *schema) Column(name string) (format.Column, error) {
 	return format.Column{Name: field.name, Index: field.leaf, Type: l.columnType(), Scale: l.scale}, nil
 }
 
+// Width returns how many columns have a position.
+func (s *schema) Width() int { return len(s.root.children) }
+
 func (f namedField) isList() bool { return f.node.repeated() || f.node.wrapsRepeated() }
 
 func listFields(fields []namedField, prefix string) string {
