@@ -158,7 +158,7 @@ func (a *localArea) kept() bool {
 	return err == nil && time.Now().Before(until)
 }
 
-// writeFile puts a file into the staging, whole and durable.
+// writeFile puts a file into the staging, whole.
 func (a *localArea) writeFile(path string, data []byte) error {
 	p, err := createLocalPart(a.root, "")
 	if err != nil {

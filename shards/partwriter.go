@@ -55,7 +55,8 @@ func (w *PartWriter) Write(p []byte) (int, error) {
 	return n, w.err
 }
 
-// Close makes the part durable and adds it to the staging. If it fails, nothing is left of this attempt.
+// Close adds the part to the staging, and syncs it unless it is small enough to leave that to the commit.
+// If it fails, nothing is left of this attempt.
 func (w *PartWriter) Close() error {
 	if err := w.usable(); err != nil {
 		w.Abort()
@@ -90,11 +91,15 @@ func (w *PartWriter) usable() error {
 	return writeError(w.name, w.ctx.Err())
 }
 
+// A sync costs a part below this size more than writing it does, so the commit syncs them all at once.
+const smallPart = 1 << 20
+
 // A localPart is written in the staging's root, and renamed into its folder of parts.
 type localPart struct {
 	*disk.Writer
 	file   *os.File
 	target string
+	size   int64
 }
 
 func createLocalPart(location, name string) (*localPart, error) {
@@ -102,11 +107,19 @@ func createLocalPart(location, name string) (*localPart, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &localPart{disk.NewWriter(f), f, filepath.Join(location, partsName, name)}, nil
+	return &localPart{Writer: disk.NewWriter(f), file: f, target: filepath.Join(location, partsName, name)}, nil
+}
+
+func (p *localPart) Write(data []byte) (int, error) {
+	p.size += int64(len(data))
+	return p.Writer.Write(data)
 }
 
 func (p *localPart) Commit() error {
-	err := p.Finish()
+	err := p.Flush()
+	if err == nil && p.size >= smallPart {
+		err = disk.Sync(p.file)
+	}
 	if err == nil {
 		err = p.file.Close()
 	}

@@ -70,6 +70,15 @@ func (a *localArea) seal(m *Manifest, encoded []byte) error {
 	if err := a.writeFile(filepath.Join(parts, ManifestName), encoded); err != nil {
 		return err
 	}
+	unsynced := []string{filepath.Join(parts, ManifestName)}
+	for _, p := range m.Parts {
+		if p.Bytes < smallPart {
+			unsynced = append(unsynced, filepath.Join(parts, p.Name))
+		}
+	}
+	if err := disk.SyncFiles(unsynced); err != nil {
+		return err
+	}
 	if err := disk.Rename(parts, a.path(sealedName)); err != nil {
 		return err
 	}

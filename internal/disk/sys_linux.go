@@ -24,7 +24,7 @@ func CreateNameless(dir string, perm fs.FileMode) (*os.File, error) {
 
 // Link names a file from CreateNameless. The path must not exist.
 func Link(f *os.File, path string) error {
-	return unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(int(f.Fd())), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	return unix.Linkat(unix.AT_FDCWD, descriptorPath(f), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
 }
 
 // GrowPipe enlarges f's buffer if it is a pipe, so that its two ends wake each other less often.
@@ -40,4 +40,32 @@ func exchange(a, b string) error {
 		return errors.ErrUnsupported
 	}
 	return err
+}
+
+func descriptorPath(f *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(f.Fd())) }
+
+// onPlainDisk reports whether f is on a file system where direct writes and syncfs do what they promise.
+// Network and FUSE file systems are not among them.
+func onPlainDisk(f *os.File) bool {
+	var stat unix.Statfs_t
+	if unix.Fstatfs(int(f.Fd()), &stat) != nil {
+		return false
+	}
+	return stat.Type == unix.EXT4_SUPER_MAGIC || stat.Type == unix.XFS_SUPER_MAGIC || stat.Type == unix.OVERLAYFS_SUPER_MAGIC
+}
+
+// openDirect opens f again for writes that skip the page cache, or returns nil.
+func openDirect(f *os.File) *os.File {
+	if !onPlainDisk(f) {
+		return nil
+	}
+	direct, _ := os.OpenFile(descriptorPath(f), os.O_WRONLY|unix.O_DIRECT, 0)
+	return direct
+}
+
+func syncFileSystem(f *os.File) error {
+	if !onPlainDisk(f) {
+		return errors.ErrUnsupported
+	}
+	return unix.Syncfs(int(f.Fd()))
 }

@@ -18,3 +18,7 @@ func Link(*os.File, string) error { return errors.ErrUnsupported }
 
 // GrowPipe does nothing: only Linux can resize a pipe.
 func GrowPipe(*os.File) {}
+
+func openDirect(*os.File) *os.File { return nil }
+
+func syncFileSystem(*os.File) error { return errors.ErrUnsupported }
