@@ -113,8 +113,12 @@ func expandLocal(ctx context.Context, pattern string) ([]File, error) {
 		return nil, err
 	}
 	for _, match := range matches {
+		path := Join(filepath.FromSlash(base), filepath.FromSlash(match))
+		if match == "." { // Spelled as its files' other matches are, so that they are seen to be the same.
+			path = filepath.FromSlash(base)
+		}
 		if globShows(glob, match) {
-			if err := w.visit(ctx, Join(filepath.FromSlash(base), filepath.FromSlash(match)), false); err != nil {
+			if err := w.visit(ctx, path, false); err != nil {
 				return nil, err
 			}
 		}
@@ -216,9 +220,10 @@ func (fsys *FS) expandRemote(ctx context.Context, pattern string) ([]File, error
 	case !doublestar.ValidatePattern(u.Key):
 		return nil, doublestar.ErrBadPattern
 	}
+	// The whole folder is listed: given a prefix that ends inside a name, SeaweedFS drops keys between pages.
+	base := strings.LastIndexByte(u.Key[:strings.IndexAny(u.Key, globCharacters+`\`)], '/') + 1
 	prefix := u
-	prefix.Key = u.Key[:strings.IndexAny(u.Key, globCharacters+`\`)]
-	base := strings.LastIndexByte(prefix.Key, '/') + 1
+	prefix.Key = u.Key[:base]
 	glob := strings.TrimRight(u.Key[base:], "/")
 	files, _, err = listRemote(ctx, remote, prefix, func(key string) bool { return globHolds(glob, key[base:]) })
 	if err == nil && len(files) == 0 {

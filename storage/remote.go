@@ -16,6 +16,7 @@ type Remote interface {
 	// Stat describes one object.
 	Stat(ctx context.Context, at URL) (Object, error)
 	// List yields every object whose key starts with prefix.Key, a page at a time. An error ends it.
+	// Here and below, end a prefix with "/": not every store pages others correctly.
 	List(ctx context.Context, prefix URL) iter.Seq2[Object, error]
 	// Get reads length bytes from offset, or all the rest if length is negative. If version is not empty and
 	// the object has another, the error matches ErrChanged.
