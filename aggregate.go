@@ -3,6 +3,7 @@ package cleave
 import (
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -124,7 +125,7 @@ type foldPartials[T, A, R any] struct {
 }
 
 func (p *foldPartials[T, A, R]) Add(batch []T, groups []uint32, _ uint64) (err error) {
-	partials, start, add := p.partials, p.Start, p.Fold.Add
+	partials, start, add := slab.Roomy(p.partials, len(batch)), p.Start, p.Fold.Add
 	for i, group := range groups {
 		if int(group) == len(partials) {
 			partials = append(partials, start(batch[i]))

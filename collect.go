@@ -4,7 +4,10 @@ import (
 	"errors"
 
 	"github.com/cleave/cleave/internal/codec"
+	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
+	"github.com/cleave/cleave/internal/view"
 )
 
 // A Result is a data set in the program's memory, once the job has run without an error.
@@ -90,11 +93,26 @@ type receiver[T any] struct {
 	edges      []int64
 }
 
-func (r *receiver[T]) Expect(rows int64, edges []int64) { r.records, r.edges = make([]T, rows), edges }
+func (r *receiver[T]) Expect(rows int64, edges []int64) {
+	r.records, r.edges = slab.Make[T](int(rows), int(rows)), edges
+}
 
 func (r *receiver[T]) NewDecoder() func(row int64, values []string) error {
 	arena := &codec.Arena{}
 	return func(row int64, values []string) error {
 		return r.recordType.DecodeAll(values, r.records[row:][:len(values)], arena)
+	}
+}
+
+func (r *receiver[T]) NewKeeper() func(op.Batch) func(row int64) {
+	const largestChunk = 16 << 20
+	var chunk []T
+	return func(batch op.Batch) func(int64) {
+		if len(chunk)+batch.Len > cap(chunk) {
+			chunk = slab.Make[T](0, max(batch.Len, min(2*cap(chunk), largestChunk/max(view.SizeOf[T](), 1))))
+		}
+		chunk = append(chunk, recordsOf[T](batch)...)
+		kept := chunk[len(chunk)-batch.Len:]
+		return func(row int64) { copy(r.records[row:], kept) }
 	}
 }

@@ -3,6 +3,7 @@ package cleave
 import (
 	"encoding/binary"
 
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -47,7 +48,7 @@ type countPartials[T any] struct {
 }
 
 func (p *countPartials[T]) Add(batch []T, groups []uint32, position uint64) error {
-	counts := p.counts
+	counts := slab.Roomy(p.counts, len(groups))
 	for _, group := range groups {
 		if int(group) < len(counts) {
 			counts[group]++

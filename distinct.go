@@ -3,6 +3,7 @@ package cleave
 import (
 	"encoding/binary"
 
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/internal/view"
 )
@@ -57,8 +58,9 @@ func (f *firsts[T]) Add(batch []T, groups []uint32, position uint64) error {
 // keep takes the record of a new group.
 func (f *firsts[T]) keep(record *T, position uint64) (err error) {
 	if !f.inKey {
-		f.states, err = f.recordType.Append(binary.AppendUvarint(f.states, position), record)
-		f.ends = append(f.ends, len(f.states))
+		const usualRecord = 1024
+		f.states, err = f.recordType.Append(binary.AppendUvarint(slab.Roomy(f.states, usualRecord), position), record)
+		f.ends = append(slab.Roomy(f.ends, 1), len(f.states))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -60,6 +61,7 @@ type extremePartials[T any] struct {
 
 func (p *extremePartials[T]) Add(batch []T, groups []uint32, position uint64) error {
 	keys, err := p.keyOf(batchOf(batch))
+	p.states = slab.Roomy(p.states, len(batch))
 	for i := 0; i < len(groups) && err == nil; i++ {
 		if int(groups[i]) == len(p.states) {
 			p.states = append(p.states, nil)

@@ -103,7 +103,7 @@ func TestMistakesComeBackFromExecute(t *testing.T) {
 			in.Union(cleave.FromSlice(cleave.NewEnv(), upTo(1))).Collect()
 		},
 		"must be stored": func(_ *cleave.Env, in cleave.DataSet[int]) {
-			cleave.Map(in, func(int) unstorable { return unstorable{} }).Rebalance().Collect()
+			cleave.Map(in, func(int) unstorable { return unstorable{} }).First(1).Collect()
 		},
 		"would never match": func(env *cleave.Env, in cleave.DataSet[int]) {
 			cleave.Join(in, cleave.FromSlice(env, []string{"1"}), wholeNumber, wholeLine).Collect()

@@ -259,7 +259,7 @@ func TestTheProfileCanBeWatched(t *testing.T) {
 	}
 	after := execute(t, env)
 	wantEqual(t, "states", []profile.State{during.State, after.State}, []profile.State{profile.Running, profile.Done})
-	if last := during.Stages[len(during.Stages)-1]; !last.Running || last.Name != "Sort → Map" || len(after.Lanes) == 0 || len(after.Memory) == 0 {
+	if last := during.Stages[len(during.Stages)-1]; !last.Running || last.Name != "Sort → Map → Collect" || len(after.Lanes) == 0 || len(after.Memory) == 0 {
 		t.Errorf("got stages %+v, and then lanes %+v", during.Stages, after.Lanes)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/cleave/cleave/internal/exactsum"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -83,6 +84,7 @@ type sumPartials[T any, N Number, S any] struct {
 
 func (p *sumPartials[T, N, S]) Add(batch []T, groups []uint32, position uint64) error {
 	terms, field := resized(p.terms, len(batch)), p.summer.field
+	p.sums = slab.Roomy(p.sums, len(batch))
 	for i, group := range groups {
 		terms[i] = *field(&batch[i])
 		if int(group) == len(p.sums) {

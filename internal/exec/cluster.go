@@ -85,10 +85,10 @@ func (d *driver) writesInParallel(lane *Work) bool {
 // publishedRun is the most that runs without buckets are joined into, which keeps their index small.
 const publishedRun = 8 << 20
 
-// Publish writes a result's data to an object, and makes the result point there.
+// Publish writes a result's data to an object, and returns the data as it is there.
 // A bucketed one becomes a single run, so that neighbouring buckets take one read.
-func (w *Worker) Publish(result *Result, object string, out io.Writer) error {
-	data := result.Data
+func (w *Worker) Publish(result *Result, object string, out io.Writer) (*Data, error) {
+	data := *result.Data
 	var runs []*blocks.Run
 	for _, set := range data.Sets {
 		runs = append(runs, set.Runs...)
@@ -118,7 +118,7 @@ func (w *Worker) Publish(result *Result, object string, out io.Writer) error {
 		run.Object = object
 	}
 	data.Sets = []*blocks.Set{{Runs: stored}}
-	return err
+	return &data, err
 }
 
 // Merge returns the results of consecutive shares as one, with a sample of at most some size.

@@ -8,26 +8,34 @@ import (
 	"github.com/cleave/cleave/internal/plan"
 )
 
+// cheapTable is the cost of a table that is built in no time.
+const cheapTable = 16 << 20
+
 var sideNames = [2]string{"left", "right"}
 
 // chooseBuildSide returns the side of a join to broadcast, or -1 to partition both.
 // It stores a side that might be small enough, and goes by its real size.
 func (d *driver) chooseBuildSide(node *plan.Node) int {
-	candidates, limit := []int{1, 0}, d.sizing.broadcast
+	candidates, limits := []int{1, 0}, [2]int64{d.sizing.broadcast, d.sizing.broadcast}
 	switch node.Join.Strategy {
 	case plan.Adaptive:
-		if left, right := d.estimateChannel(node.Inputs[0]), d.estimateChannel(node.Inputs[1]); left >= 0 && (right < 0 || left < right) {
+		left, right := d.estimateChannel(node.Inputs[0]), d.estimateChannel(node.Inputs[1])
+		if left >= 0 && (right < 0 || left < right) {
 			candidates = []int{0, 1}
 		}
+		// One thread builds the table, so a large side is worth it only beside a larger one.
+		if left >= 0 && right >= 0 {
+			limits[candidates[1]] = min(d.sizing.broadcast, max(2*min(left, right), cheapTable))
+		}
 	case plan.BroadcastLeft:
-		candidates, limit = []int{0}, d.sizing.store*3/4
+		candidates, limits[0] = []int{0}, d.sizing.store*3/4
 	case plan.BroadcastRight:
-		candidates, limit = []int{1}, d.sizing.store*3/4
+		candidates, limits[1] = []int{1}, d.sizing.store*3/4
 	default:
 		return -1
 	}
 	for _, side := range candidates {
-		channel := node.Inputs[side]
+		channel, limit := node.Inputs[side], limits[side]
 		if !node.Join.CanBuild[side] || channel.From.Kind == plan.Source && channel.From.Input.Bytes > limit {
 			continue
 		}
@@ -41,7 +49,7 @@ func (d *driver) chooseBuildSide(node *plan.Node) int {
 			return side
 		}
 	}
-	d.monitor.explainJoin(node, -1, "shuffled both sides by hash: none that could be broadcast fits in memory")
+	d.monitor.explainJoin(node, -1, "shuffled both sides by hash: none that could be broadcast is small enough")
 	return -1
 }
 

@@ -47,7 +47,7 @@ func (o *output) abort() {
 // fill runs the stages that a sink needs.
 func (d *driver) fill(o *output) {
 	channel := o.node.Inputs[0]
-	if o.node.Kind == plan.Collect {
+	if o.node.Kind == plan.Collect && (channel.From.Held || isStored(channel.From)) {
 		data := d.data(channel.From)
 		if !channel.Placed {
 			data = data.cutAt(nil)

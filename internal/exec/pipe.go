@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/cleave/cleave/internal/op"
@@ -24,7 +23,9 @@ func (s *stage) pipe(spans []span) (*Result, error) {
 		return nil, err
 	}
 	var end tail
-	if s.work.Sink != 0 {
+	if sink := s.nodes[s.work.Sink]; sink != nil && sink.Kind == plan.Collect {
+		end = s.newCollectingTail()
+	} else if sink != nil {
 		end = s.newSink()
 	} else if end, err = s.newEncodingTail(); err != nil {
 		return nil, err
@@ -65,6 +66,9 @@ func (s *stage) lends() bool {
 func (s *stage) tailBorrows() bool {
 	if s.work.Sink != 0 {
 		sink := s.nodes[s.work.Sink]
+		if sink.Kind == plan.Collect {
+			return false
+		}
 		key, _ := manifestKey(sink)
 		return sink.Borrows && (key == nil || key.Borrows)
 	}
@@ -132,40 +136,4 @@ func (t *thread) newDecoding(node *plan.Node, c *cursor, lend bool, emit op.Emit
 			return emit(batch)
 		})
 	}
-}
-
-// receiveVariables hands the stage's broadcast variables to the program, unless it has them already.
-func (s *stage) receiveVariables() error {
-	var errs []error
-	for id, data := range s.work.Variables {
-		receiver := s.channels[id].Receiver
-		if s.received[receiver] != data {
-			work := &Work{Step: stepReceive, Name: "Broadcast", Nodes: []int{s.channels[id].From.ID}, Input: data, Channel: id}
-			_, err := s.RunShare(s.ctx, work, work.All())
-			s.received[receiver], errs = data, append(errs, err)
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// receive decodes stored records into a variable, or into a result that the program collects.
-func (s *stage) receive(spans []span) error {
-	receiver := s.channels[s.work.Channel].Receiver
-	if receiver == nil {
-		receiver = s.receivers[s.work.Channel].Receiver
-	}
-	receiver.Expect(s.work.Input.Rows, s.work.Input.edges())
-	return s.runRows(spans, func(t *thread, c *cursor) func(rowTask) error {
-		decode := receiver.NewDecoder()
-		var unpacker unpacker
-		return func(task rowTask) error {
-			return t.eachSegment(task, func(from, to int64) error {
-				return c.each(t, from, to, func() error {
-					t.observe(c)
-					unpacker.unpack(s.work.Input.Layout, c.keys, c.values)
-					return decode(c.row-int64(len(c.values)), c.values)
-				})
-			})
-		}
-	})
 }

@@ -108,6 +108,9 @@ type Receiver interface {
 	Expect(rows int64, edges []int64)
 	// NewDecoder returns a function that stores records from a row on.
 	NewDecoder() func(row int64, values []string) error
+	// NewKeeper returns a function that keeps a copy of a batch until the rows before it are counted.
+	// Place then stores it from a row on.
+	NewKeeper() func(Batch) (place func(row int64))
 }
 
 // A Source is an erased source.Source.

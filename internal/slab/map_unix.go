@@ -8,8 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const hugePage = 2 << 20
-
 func reserve(size int) []byte {
 	// The capacity exceeds leastMapped, which is how Free knows a mapping.
 	capacity := max(size, leastMapped+1)

@@ -6,6 +6,8 @@ package slab
 
 import "sync/atomic"
 
+const hugePage = 2 << 20
+
 // Memory below this size comes from the heap, where it is cheaper than a system call.
 const leastMapped = 128 << 10
 

@@ -42,3 +42,14 @@ func Raw[T any](v *T) []byte {
 	// Sound by the contract above: any bytes are a valid T.
 	return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
 }
+
+// Memory returns the memory of a slice, for its address alone: it must be neither read nor written.
+func Memory[T any](s []T) []byte {
+	// Sound by the contract above: no pointer in it is seen as bytes.
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*SizeOf[T]())
+}
+
+// Misalignment returns how many bytes of b come before an address that is a multiple of a power of two.
+func Misalignment(b []byte, alignment int) int {
+	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(b))) & uintptr(alignment-1))
+}

@@ -1,0 +1,24 @@
+package slab
+
+import "github.com/cleave/cleave/internal/view"
+
+// Make is make for a slice on the heap that may be large and will soon be filled. It asks for huge pages.
+func Make[T any](length, capacity int) []T {
+	s := make([]T, length, capacity)
+	if bytes := view.Memory(s[:capacity]); len(bytes) >= 2*hugePage {
+		skip := view.Misalignment(bytes, hugePage)
+		adviseHugePages(bytes[skip : skip+(len(bytes)-skip)&^(hugePage-1)])
+	}
+	return s
+}
+
+// Roomy returns s with room for more elements. It doubles, where append grows a large slice by a
+// quarter, and so copies and faults in five times its final size.
+func Roomy[T any](s []T, more int) []T {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	grown := Make[T](len(s), max(len(s)+more, 2*cap(s)))
+	copy(grown, s)
+	return grown
+}
