@@ -155,3 +155,15 @@ func manyOperators(_ testing.TB, env *cleave.Env, size int) {
 	}
 	all.Count().Collect()
 }
+
+// oddShapes has a double edge, an empty iteration, a convergence test, a variable and several outputs.
+func oddShapes(_ testing.TB, env *cleave.Env, size int) {
+	input := numbers(env, size)
+	limit := input.Max(cleave.Itself[int]()).Broadcast()
+	same := input.Union(input).Iterate(2, func(d cleave.DataSet[int]) cleave.DataSet[int] { return d })
+	cleave.IterateWhile(same, 3, func(d cleave.DataSet[int]) (next, unsettled cleave.DataSet[int]) {
+		next = cleave.Map(d, func(n int) int { return n + 1 })
+		return next, next.Filter(func(n int) bool { return n < limit.Records()[0] }).Using(limit)
+	}).Collect()
+	same.Count().Collect()
+}

@@ -103,6 +103,7 @@ func TestSavedPage(t *testing.T) {
 	b.run("keyboard", testKeyboard)
 	b.run("10,000 parts", testManyParts)
 	b.run("100 operators", testManyOperators)
+	b.run("odd shapes", testOddShapes)
 	b.run("plan alone", testPlanAlone)
 	b.run("failed", testFailed)
 	b.run("cancelled", testCancelled)
@@ -239,6 +240,13 @@ func testManyOperators(t *testing.T, b browser) {
 		t.Error("the fitted graph is wider than its room")
 	}
 	b.screenshot("operators-fitted")
+}
+
+func testOddShapes(t *testing.T, b browser) {
+	p := run(t, oddShapes, 100)
+	b.openSaved(p)
+	b.screenshot("odd")
+	b.expectBothPlans(p)
 }
 
 func testPlanAlone(t *testing.T, b browser) {

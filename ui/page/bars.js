@@ -39,8 +39,13 @@ function drawSeries({ name, values, predicted, format, height }, top, width, sel
   const isHeavy = (/** @type {number} */ value) => value >= 2 * mean;
   const selectedColumn = Math.floor((selected * columns.length) / values.length);
   const binned = columns.length < values.length;
-  return svg("g.series", { class: classes({ binned }) },
-    svg("rect.cursor", { x: axisWidth + selectedColumn * step, y: floor - height - 3, width: step, height: height + 3, rx: Math.min(3, step / 4) }),
+  // Thin bars would hide a cursor behind them.
+  const thin = step <= 8;
+  const cursor = svg("rect.cursor", {
+    x: axisWidth + selectedColumn * step, y: floor - height - 3, width: step, height: height + 3, rx: Math.min(3, step / 4),
+  });
+  return svg("g.series", { class: classes({ binned, thin }) },
+    !thin && cursor,
     svg("text.title", { y: top + 10 }, name),
     svg("text.ratio", { x: width, y: top + 10 }, values.length > 1 && mean > 0 && `largest ÷ mean ${(peak / mean).toFixed(2)}`),
     svg("text.axis", { x: axisWidth - 8, y: y(peak) + 4 }, format(peak)),
@@ -48,26 +53,33 @@ function drawSeries({ name, values, predicted, format, height }, top, width, sel
     svg("path.bars", { d: peaks((value) => !isHeavy(value)) }),
     svg("path.bars.heavy", { d: peaks(isHeavy) }),
     binned && svg("path.least", { d: columns.map((run, column) => bar(Math.min(...run), column)).join("") }),
+    thin && cursor,
     svg("path.floor", { d: `M${axisWidth} ${floor + 0.5}H${width}` }),
     svg("path.mean", { d: `M${axisWidth} ${y(mean)}H${width}` }),
     guesses && svg("path.predicted", { d: guesses.map((value, column) => `M${x(column)} ${y(value)}h${barWidth}`).join("") }));
 }
 
-/** Writes each part's first key where it starts, or as many of them as fit. @param {Part[]} parts @param {number} top @param {number} width */
+/**
+ * Writes each part's first key where it starts, or as many of them as fit. Long keys take two rows by turns.
+ * @param {Part[]} parts @param {number} top @param {number} width
+ */
 function drawBoundaries(parts, top, width) {
   const step = (width - axisWidth) / parts.length;
-  const every = step >= 40 ? 1 : Math.ceil(72 / step);
+  const every = step >= 30 ? 1 : Math.ceil(64 / step);
   const known = parts.some((part) => part.from);
-  return svg("g.boundaries", {},
+  const texts = parts.flatMap((part, index) => (index % every ? [] : known ? part.from?.join(", ") ?? "" : String(index)));
+  const rows = texts.length > 1 && texts.some((text) => textWidth(text) > every * step - 6) ? 2 : 1;
+  const content = svg("g.boundaries", {},
     svg("text.axis", { x: axisWidth - 8, y: top + 16 }, known ? "from" : "part"),
-    parts.map((part, index) => {
-      const x = axisWidth + index * step;
-      const room = Math.min(every * step, width - x) - 6;
-      return index % every === 0 && room > 24 && [
-        svg("path.floor", { d: `M${x + 0.5} ${top}v19` }),
-        svg("text.key", { x: x + 4, y: top + 16 }, fitText(known ? part.from?.join(", ") ?? "" : String(index), room)),
+    texts.map((text, index) => {
+      const [x, drop] = [axisWidth + index * every * step, 16 + 16 * (index % rows)];
+      const room = Math.min(rows * every * step, width - x) - 6;
+      return room > 20 && [
+        svg("path.floor", { d: `M${x + 0.5} ${index % rows ? top + 20 : top}V${top + drop + 3}` }),
+        svg("text.key", { x: x + 4, y: top + drop }, fitText(text, room)),
       ];
     }));
+  return { content, bottom: top + 16 * rows + 10 };
 }
 
 /**
@@ -82,6 +94,7 @@ function drawPartChart(parts, allSeries, selected, description) {
     top += series.height + 30;
     return chart;
   });
+  const boundaries = drawBoundaries(parts, top - 10, width);
   const select = (/** @type {number} */ part) => part !== selected && setState({ part: clamp(part, 0, parts.length - 1) });
   /** @param {MouseEvent} event */
   const point = (event) => {
@@ -99,8 +112,8 @@ function drawPartChart(parts, allSeries, selected, description) {
     select(selected + move);
   };
   return svg("svg.chart", {
-    id: "parts-chart", width, height: top + 12, tabindex: 0, role: "slider", "aria-label": "Part",
+    id: "parts-chart", width, height: boundaries.bottom, tabindex: 0, role: "slider", "aria-label": "Part",
     "aria-valuemin": 0, "aria-valuemax": parts.length - 1, "aria-valuenow": selected, "aria-valuetext": description,
     on: { pointermove: point, click: point, keydown },
-  }, charts, drawBoundaries(parts, top - 10, width));
+  }, charts, boundaries.content);
 }

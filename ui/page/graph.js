@@ -1,7 +1,7 @@
 // Draws a plan's operators and edges.
 
 const nodeWidth = 184;
-const labelWidth = 116;
+const labelWidth = () => Math.ceil(textWidth("8.88M rows · 888 MB"));
 
 /**
  * @typedef {{from: number, to: number, edge?: Edge}} Wire one without an edge leads back to an iteration's start
@@ -25,7 +25,7 @@ function graphOf(nodes) {
     width: nodeWidth, height: 24 + 14 * captions(node).length,
   }));
   const arrows = wires.map(({ from, to, edge }) => ({
-    from, to, labelWidth: edge ? labelWidth : 60, labelHeight: edge && edge.ship !== "forward" ? 26 : 13,
+    from, to, labelWidth: edge ? labelWidth() : 60, labelHeight: edge && edge.ship !== "forward" ? 26 : 13,
   }));
   const question = JSON.stringify([shapes, arrows]);
   if (latestLayout?.question !== question) {
@@ -52,7 +52,9 @@ function inFlowOrder(nodes, wires) {
 function captions(node) {
   const details = node.details ?? [];
   const main = node.kind === "Iterate" ? details.at(-1) : details.find((line) => /^(reads|writes) /.test(line));
-  return [main, kindWords[node.kind]?.[0] || node.site].flatMap((line) => line || []);
+  // Of a long path, the end says most.
+  const short = main && main.length > 28 ? main.replace(/ [^,]*[/\\](?=[^/\\])/, " …/") : main;
+  return [short, kindWords[node.kind]?.[0] || node.site].flatMap((line) => line || []);
 }
 
 /** @param {Profile} profile @param {Graph} graph @param {number} scale */
@@ -89,7 +91,7 @@ function drawWire({ from, to, edge }, stretches) {
     svg("path.line", { d: path.join("") }),
     svg("path.head", { d: edge ? `M${last.x} ${last.top}l-3.5 -6h7z` : `M${first.x} ${first.top}l-3.5 6h7z` }),
     lines.map((line, index) => svg("text", { class: classes({ ship: shuffles && !index }), x: label.x + 8, y: labelTop + 13 * index },
-      fitText(line ?? "", labelWidth))));
+      fitText(line ?? "", labelWidth() + 4))));
 }
 
 /** @param {Edge} edge @param {(count: number) => string} format */

@@ -36,11 +36,16 @@ function durationText(seconds) {
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 const fontFamily = getComputedStyle(document.documentElement).fontFamily;
 
+/** @param {string} text */
+function textWidth(text, font = "11px") {
+  ruler.font = `${font} ${fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
 /** Shortens text to a width, which SVG cannot do itself. @param {string} text @param {number} width */
 function fitText(text, width, font = "11px") {
-  ruler.font = `${font} ${fontFamily}`;
-  if (ruler.measureText(text).width <= width) return text;
+  if (textWidth(text, font) <= width) return text;
   const letters = [...text].slice(0, width / 3);
-  while (letters.length > 1 && ruler.measureText(`${letters.join("")}…`).width > width) letters.pop();
+  while (letters.length > 1 && textWidth(`${letters.join("")}…`, font) > width) letters.pop();
   return `${letters.join("")}…`;
 }

@@ -80,7 +80,7 @@ function drawMemory({ profile: { memory, memoryLimit }, verdict: { peakMemory } 
         memoryLimit && `${percentText(peakMemory / memoryLimit)} of the ${byteText(memoryLimit)} limit`)),
       svg("text.axis", { x: axisWidth - 8, y: y(ceiling) + 8 }, byteText(ceiling)),
       svg("path.area", { d: `M${x(memory[0].time)} ${floor}L${curve}V${floor}z` }),
-      svg("path.curve", { d: `M${curve}` }),
+      svg("path.curve", { d: `M${curve}h1` }),
       limitShows && svg("path.limit", { d: `M${axisWidth} ${y(memoryLimit)}H${width}` }),
     ]);
 }
@@ -98,7 +98,7 @@ function drawStages({ profile, paces }) {
     return html("tr", { class: classes({ [stageColor(index)]: true, selected: state.stage === index }) },
       html("td", {}, html("button.stage", { id: `stage-${index}`, title: stage.name, "aria-pressed": state.stage === index, on: { click: () => selectStage(index) } },
         html("i.swatch"), html("span", {}, stage.name),
-        html("small.dim", {}, joinText(input?.slice("reads ".length), stage.runs > 1 && `${exactText(stage.runs)} runs`)))),
+        html("small.dim", {}, joinText(input?.replace(/^reads (.*[/\\](?=.))?/, ""), stage.runs > 1 && `${exactText(stage.runs)} runs`)))),
       html("td", {}, pace ? html("span.progress", {}, progressText(stage, pace)) : drawMeter(stage.seconds / profile.seconds)),
       html("td", {}, durationText(stage.seconds)),
       html("td", {}, exactText(stage.tasks)));
