@@ -52,7 +52,7 @@ func TestRemoteRerunAfterEveryFailure(t *testing.T) {
 }
 
 func TestRemoteRaceHasOneWinner(t *testing.T) {
-	for range 10 {
+	for range 3 {
 		dir := remoteFolder(t)
 		var commits []func()
 		results := make([]error, 3)

@@ -66,7 +66,7 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = d.plain.Read(p)
 	}
-	if d.err = err; err != nil && err != io.EOF {
+	if d.err = err; err != nil && err != io.EOF { //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		d.err = d.explain(err)
 	}
 	return n, d.err

@@ -88,15 +88,17 @@ func (r *checkedReader) Read(p []byte) (n int, err error) {
 	if r.file.Checksum != "" {
 		_, _ = r.hasher.Write(p[:n])
 	}
+	atEnd := err == io.EOF //nolint:errorlint // A failure that wraps io.EOF is not the end.
 	switch {
-	case !r.file.Once() && (r.count > r.file.Size || err == io.EOF && r.count < r.file.Size):
+	case !r.file.Once() && (r.count > r.file.Size || atEnd && r.count < r.file.Size):
 		err = errChangedMeanwhile
-	case err == io.EOF && r.file.Checksum != "" && r.file.Checksum != r.hasher.Checksum():
+	case atEnd && r.file.Checksum != "" && r.file.Checksum != r.hasher.Checksum():
 		err = fmt.Errorf("it has %w since it was written: its checksum is %s, not %s", ErrChanged, r.hasher.Checksum(), r.file.Checksum)
+	case atEnd, err == nil:
+		r.err = err
+		return n, err
 	}
-	if r.err = err; err != nil && err != io.EOF {
-		r.err = r.file.failed(err)
-	}
+	r.err = r.file.failed(err)
 	return n, r.err
 }
 
@@ -218,7 +220,7 @@ func (r *randomReader) fill(p []byte, offset int64) error {
 		return explainChange(err)
 	}
 	defer body.Close()
-	if _, err = io.ReadFull(body, p); err == io.EOF {
+	if _, err = io.ReadFull(body, p); errors.Is(err, io.EOF) {
 		return errChangedMeanwhile
 	}
 	return err

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/cleave/cleave/internal/disk"
 )
 
 // A Remote is an object store. Its methods are safe for concurrent use. Their errors give only the cause:
@@ -104,7 +106,7 @@ func Join(dir, name string) string {
 		return name
 	}
 	// Not filepath.Join: cancelling "link/.." would name another folder.
-	return strings.TrimRight(dir, "/"+string(filepath.Separator)) + string(filepath.Separator) + name
+	return disk.TrimSeparators(dir) + string(filepath.Separator) + name
 }
 
 // Display returns a path fit for a message: a URL loses its query and anything that may be a password.

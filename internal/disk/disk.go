@@ -75,7 +75,7 @@ func Resolve(path string) (string, error) {
 		if resolved, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) {
 			return resolved, err
 		}
-		dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		dir, name := filepath.Split(TrimSeparators(path))
 		parent, err := filepath.EvalSymlinks(dir)
 		if err != nil {
 			return "", fmt.Errorf("its folder cannot be opened: %w", Cause(err))
@@ -90,6 +90,11 @@ func Resolve(path string) (string, error) {
 		}
 	}
 	return "", errors.New("too many levels of symbolic links")
+}
+
+// TrimSeparators removes the separators at the end of a path.
+func TrimSeparators(path string) string {
+	return strings.TrimRightFunc(path, func(r rune) bool { return r == '/' || r == filepath.Separator })
 }
 
 // StagingPath returns a fresh hidden path beside target.

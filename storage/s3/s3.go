@@ -162,7 +162,7 @@ type body struct {
 
 func (b body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // A failure that wraps io.EOF is not the end.
 		err = cmp.Or(b.ctx.Err(), fmt.Errorf("%w: %w", storage.ErrUnavailable, err))
 	}
 	return n, err
