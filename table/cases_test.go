@@ -205,6 +205,20 @@ func TestEmptyKeysMatchNothing(t *testing.T) {
 	})
 }
 
+func TestJoinOfTwoDateFormats(t *testing.T) {
+	t.Chdir(t.TempDir())
+	job := table.Join{
+		Left: in(write(t, "l.csv", lines("d,l 01/02/2026,a"))), Right: in(write(t, "r.csv", lines("d,r 02/01/2026,p 03/01/2026,q"))),
+		LeftKeys: keys("d:date=dmy"), RightKeys: keys("d:date=mdy"), Output: folder("out", 1),
+	}
+	roomy.run(t, job)
+	equal(t, roomy.parts(t, "out"), []string{lines("d,l,r 01/02/2026,a,p")})
+
+	job.How, job.Output = table.Full, folder("full", 1)
+	_, err := roomy.try(t, job, "")
+	fails(t, err, "r.csv, line 3", "another value")
+}
+
 func TestGzipMembers(t *testing.T) {
 	var members bytes.Buffer
 	for _, text := range []string{"pear\nfi", "g\n", "kiwi\n"} {

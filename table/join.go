@@ -98,7 +98,7 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 
 	how, byLeft, byRight := cmp.Or(j.How, Inner), engineKey(leftKey), engineKey(rightKey)
 	var joined rowSet
-	schema, key := format.Schema(left), leftKey
+	schema, key, ordered := format.Schema(left), leftKey, j.Sorted || to.Folder()
 	if filter, ok := filteringJoins[how]; ok {
 		joined = filter(cleave.Read(env, left), cleave.Read(env, right), byLeft, byRight)
 	} else {
@@ -107,12 +107,15 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 			return err
 		}
 		key = leftKey.On(schema, leftKey.Columns())
+		if ordered {
+			newJoiner = keepingOrder(newJoiner, rightKey, key)
+		}
 		byPair := pairKey(leftKey, rightKey)
 		pairs := pairingJoins[how](cleave.Read(env, left), cleave.Read(env, right), byLeft, byRight).Keeps(byLeft, byPair)
 		joined = splice(pairs, newJoiner, left, right).Keeps(byPair, engineKey(key))
 	}
 	var order []format.SortColumn
-	if j.Sorted || to.Folder() {
+	if ordered {
 		joined, order = joined.Sort(engineKey(key)), key.SortColumns()
 	}
 	write(to, joined, schema.Format(order))
@@ -163,42 +166,4 @@ func (d *destination) declareLike(specs []format.KeySpec) []format.KeySpec {
 		}
 	}
 	return specs
-}
-
-// pairKey returns the key of whichever side a pair has.
-func pairKey(left, right *format.Key) cleave.Key[rowPair] {
-	l, r := left.Encoding(), right.Encoding()
-	return cleave.CustomKey(cleave.KeyEncoding[rowPair]{
-		Fields: l.Fields, Spelled: l.Spelled, Bound: l.Bound, Show: l.Show,
-		NewEncoder: func() func(*cleave.KeyBuffer, *rowPair) error {
-			ofLeft, ofRight := l.NewEncoder(), r.NewEncoder()
-			return func(key *cleave.KeyBuffer, pair *rowPair) error {
-				if pair.HasLeft {
-					return ofLeft(key, &pair.Left)
-				}
-				return ofRight(key, &pair.Right)
-			}
-		},
-	})
-}
-
-// splice makes one row of each pair.
-func splice(pairs cleave.DataSet[rowPair], newJoiner func() format.RowJoiner, leftTable, rightTable format.Table) rowSet {
-	return rewrite(pairs, rowOf, func() func([]byte, *rowPair) ([]byte, error) {
-		join := newJoiner()
-		return func(dst []byte, pair *rowPair) (_ []byte, err error) {
-			left, right := &pair.Left, &pair.Right
-			if !pair.HasLeft {
-				left = nil
-			} else if !pair.HasRight {
-				right = nil
-			}
-			if dst, err = join(dst, left, right); err == nil {
-				return dst, nil
-			} else if right != nil {
-				return dst, fmt.Errorf("%s: %w", rightTable.Where(right.Place), err)
-			}
-			return dst, fmt.Errorf("%s: %w", leftTable.Where(left.Place), err)
-		}
-	}).Named("Splice")
 }

@@ -105,11 +105,12 @@ func TestBirdStrikes(t *testing.T) {
 	const state, speed, day = "Origin State", "Speed IAS in knots", "Flight Date"
 	for _, extension := range []string{".csv", ".tsv", ".jsonl", ".parquet", ".csv.gz", ".jsonl.zst"} {
 		in, sorted, grouped, joined := "in"+extension, "sorted"+extension, "grouped"+extension, "joined"+extension
-		if extension == ".csv" {
+		switch extension {
+		case ".csv":
 			in = file
-		} else if extension == ".tsv" {
+		case ".tsv":
 			output(t, j.duckdb, "-c", fmt.Sprintf(`copy (from '%s') to '%s' (delimiter e'\t')`, file, in))
-		} else {
+		default:
 			output(t, j.duckdb, "-c", fmt.Sprintf("copy (from '%s') to '%s'", file, in))
 		}
 		numbered := fmt.Sprintf("(select *, row_number() over () place from '%s')", in)
