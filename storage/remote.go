@@ -32,7 +32,8 @@ type Remote interface {
 	Delete(ctx context.Context, at URL) error
 	// DeletePrefix removes what List would yield.
 	DeletePrefix(ctx context.Context, prefix URL) error
-	// AbortUploads removes the unfinished uploads under a prefix, such as those of a killed process.
+	// AbortUploads removes the unfinished uploads of one key, or under a prefix that ends in "/", such as
+	// those of a killed process.
 	AbortUploads(ctx context.Context, prefix URL) error
 }
 

@@ -138,7 +138,7 @@ and Parquet, plain or compressed, from disk, pipes or S3.`,
 	root.PersistentPreRunE = refuseConflicts
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetUsageTemplate(usage + exitStatus)
-	root.AddCommand(newWordCount(), newSort(), newPartition(), newGroup(), newJoin(), newVerify(), newLookup(), newVersion())
+	root.AddCommand(newWordCount(), newSort(), newPartition(), newGroup(), newJoin(), newVerify(), newLookup(), newWorker(), newVersion())
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		if command.Flags().SortFlags = false; command.Name() == "completion" {

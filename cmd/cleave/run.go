@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 // A run is how a job is to be run and watched.
 type run struct {
 	limits
+	cluster place
 	name    string
 	explain cleave.ExplainFormat
 	report  report
@@ -37,13 +39,15 @@ func addRun(command *cobra.Command) *run {
 		cleave.ExplainText, cleave.ExplainJSON, cleave.ExplainDOT)
 	flags.Func("report", "save the run in `FILE`, an .html page or .json", r.report.set)
 	flags.StringVar(&r.ui, "ui", "", "watch the run in a browser, served on `ADDRESS` until Ctrl-C")
+	r.cluster.add(command)
 	flags.Lookup("explain").NoOptDefVal, flags.Lookup("ui").NoOptDefVal = string(cleave.ExplainText), anyLoopbackPort
 	return r
 }
 
-// execute is the one place where a job runs. It has been built in env.
-func (r *run) execute(ctx context.Context, env *cleave.Env, _ table.Job) (*profile.Profile, error) {
-	return env.Execute(ctx)
+// An execution is a job that is ready to run, here or on a cluster.
+type execution interface {
+	Execute(context.Context) (*profile.Profile, error)
+	Profile() *profile.Profile
 }
 
 // job builds and runs a job, whose output is out.
@@ -51,6 +55,14 @@ func (r *run) job(ctx context.Context, job table.Job, out *table.Output, inputs 
 	files, err := r.start()
 	if err != nil {
 		return err
+	}
+	var running execution
+	if r.cluster.given() && r.explain == "" {
+		config, err := r.cluster.config(files)
+		if err = cmp.Or(err, anchor(out, inputs)); err != nil {
+			return err
+		}
+		running = commandJob.With(config, requestFor(r.name, job))
 	}
 	if r.explain == "" {
 		out.Terminal = out.Standard() && isTerminal(os.Stdout)
@@ -72,16 +84,19 @@ func (r *run) job(ctx context.Context, job table.Job, out *table.Output, inputs 
 		return r.conclude(r.printPlan(ctx, env))
 	}
 
+	if running == nil {
+		running = env
+	}
 	var server *ui.Server
 	if r.ui != "" {
-		if server, err = ui.Serve(r.ui, env.Profile); err != nil {
+		if server, err = ui.Serve(r.ui, running.Profile); err != nil {
 			return fmt.Errorf("--ui: %w", err)
 		}
 		defer server.Close()
 		fmt.Fprintf(os.Stderr, "cleave: watch the job at %s\n", server.URL())
 	}
-	screen.watch(env.Profile)
-	result, err := r.execute(ctx, env, job)
+	screen.watch(running.Profile)
+	result, err := running.Execute(ctx)
 	screen.stop()
 	if out.Standard() && errors.Is(err, syscall.EPIPE) {
 		return r.report.save(result) // the reader has all that it wants

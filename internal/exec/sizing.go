@@ -8,7 +8,8 @@ const MaxParts = 100_000
 // A sizing divides the memory limit. Nothing in it shapes a result.
 //
 // Half of the limit is the block store's, two fifths are shared out among the threads, and the rest,
-// with the three tenths that the limit may be exceeded by, is for output buffers and the Go runtime.
+// with the three tenths that the limit may be exceeded by, is for output buffers and the process itself.
+// Where those would not cover the process, less than the limit is divided.
 type sizing struct {
 	threads   int
 	store     int64
@@ -26,7 +27,11 @@ type sizing struct {
 // leastPerThread is the part of the limit that one more thread needs.
 const leastPerThread = 24 << 20
 
-func newSizing(threads int, memory int64) sizing {
+// processMemory is what a process takes however little it does: its code, the Go runtime, and buffers for files.
+const processMemory = 52 << 20
+
+func newSizing(threads int, limit int64) sizing {
+	memory := min(limit, max((limit*13/10-processMemory)*10/11, limit*3/8))
 	threads = int(min(int64(threads), max(2, memory/leastPerThread)))
 	perThread := memory * 2 / 5 / int64(threads)
 	s := sizing{
@@ -35,7 +40,7 @@ func newSizing(threads int, memory int64) sizing {
 		piece:     int(min(1<<20, perThread/16)),
 		bucket:    min(768<<10, perThread/16),
 		maxBucket: min(16<<20, perThread/3),
-		maxRecord: int(min(max(memory/16, 4<<20), 512<<20)),
+		maxRecord: int(min(max(limit/16, 4<<20), 512<<20)),
 	}
 	// A spill writes about half of the store, and each bucket's share of that should be worth a read.
 	s.maxBuckets = int(min(max(s.store/2/(16<<10), 16), 4096))

@@ -213,6 +213,9 @@ func (s *store) AbortUploads(ctx context.Context, prefix storage.URL) error {
 			return b.explain(err)
 		}
 		for _, upload := range page.Uploads {
+			if isFolder := prefix.Key == "" || strings.HasSuffix(prefix.Key, "/"); !isFolder && *upload.Key != prefix.Key {
+				continue
+			}
 			if err := b.abort(ctx, upload.Key, upload.UploadId); err != nil {
 				return err
 			}
