@@ -17,7 +17,8 @@ type Pair[L, R any] struct {
 //
 // A side that turns out small is broadcast; otherwise both are shuffled, unless they are partitioned
 // alike already. Neither has to fit in memory, and nor do the records of one key. The order of the pairs
-// depends on that choice. Sorted by the join's key, they are in left and then right input order.
+// depends on that choice, and a stable Sort keeps it within each key. But if all that reads them is a Sort by
+// the join's key, as declared with Keeps, and there is no hint, they are in left and then right input order.
 func Join[L, R any](left DataSet[L], right DataSet[R], leftKey Key[L], rightKey Key[R]) DataSet[Pair[L, R]] {
 	return joinPairs(left, right, "Join", pairKeys(left.env, "Join", leftKey, rightKey), joinKind{pairs: true})
 }

@@ -82,7 +82,12 @@ func newDraft(schema Schema, spec KeySpec) (draft, error) {
 		d.Name = column.Name
 	}
 	native := keyTypeOf(column.Type)
-	if d.Type == "" {
+	if spec.Inferred && native == "" {
+		d.Inferred, d.undeclared = true, true
+		return d, nil
+	} else if spec.Inferred {
+		d.Type, d.Format = native, ""
+	} else if d.Type == "" {
 		d.Type = native
 	}
 	d.undeclared = d.Type == ""

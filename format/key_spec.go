@@ -21,6 +21,9 @@ type KeySpec struct {
 	// If it is empty it is found out.
 	Format                 string
 	Descending, NullsFirst bool
+	// Inferred says that Type and Format were found out earlier, from other rows. They then declare nothing,
+	// and give way to a file's own type.
+	Inferred bool
 }
 
 // ParseKeySpec reads COLUMN[:text|num[=FORMAT]|date[=FORMAT]][:desc][:nullsfirst]. Options are taken off

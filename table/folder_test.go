@@ -137,6 +137,9 @@ func TestLookupRanges(t *testing.T) {
 		{"n s", []any{"10"}, nil, nil, "a d f"},
 		{"n s", []any{"10", "d"}, nil, nil, "d"},
 		{"n s", nil, []any{"9", "c"}, []any{"10", "d"}, "a d"},
+		{"n s:desc", nil, []any{"10", "a"}, []any{"010", "d"}, "a d"},
+		{"n:desc s", nil, []any{"10", "b"}, []any{"10", "f"}, "d f"},
+		{"n s:desc", nil, []any{"10", "b"}, []any{"10"}, "d f"},
 	}
 	for _, c := range cases {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
@@ -219,6 +222,30 @@ func TestLike(t *testing.T) {
 		result = s.run(t, table.Join{Left: in("counts"), Right: in("new"), LeftKeys: keys("id"), RightKeys: keys("id"), How: table.Anti, Output: table.Output{Path: "lone", Like: "old"}})
 		equal(t, s.parts(t, "lone"), s.parts(t, "counts"))
 		equal(t, shuffles(result.profile), 0)
+	})
+}
+
+func TestLinesTakeTheDirectionOfLike(t *testing.T) {
+	t.Chdir(t.TempDir())
+	tiny.run(t, table.Sort{Input: in(write(t, "old.txt", lines("a c e g"))), Reverse: true, Output: folder("old", 2)})
+	tiny.run(t, table.Sort{Input: in(write(t, "new.txt", lines("b f d"))), Output: table.Output{Path: "new", Like: "old"}})
+	equal(t, tiny.parts(t, "new"), []string{lines("f"), lines("d b")})
+}
+
+func TestJoinLike(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s setting) {
+		s.run(t, table.Partition{Input: in(write(t, "old.csv", lines("id 1 5 10 50"))), Keys: keys("id"), Output: folder("old", 2)})
+		join := func(left, right string) []string {
+			s.run(t, table.Join{
+				Left: in(write(t, "left.csv", lines(left))), Right: in(write(t, "right.csv", lines(right))),
+				LeftKeys: keys("id"), RightKeys: keys("id"), Output: table.Output{Path: "new", Like: "old", Overwrite: true},
+			})
+			return s.parts(t, "new")
+		}
+		// The order is that of any sorted join, whichever side is small enough to broadcast.
+		equal(t, join("id,l 7,a 7,b", "id,r 7,x 7,y 8,unmatched"), []string{"id,l,r\n", lines("id,l,r 7,a,x 7,a,y 7,b,x 7,b,y")})
+		// By themselves these would be read as text. They still match by spelling.
+		equal(t, join("id b a 10 9 c 02", "id a 9 10 2 c d e"), []string{"id\n", lines("id 9 10 a c")})
 	})
 }
 

@@ -89,7 +89,8 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 		}
 	}
 	left, right := sides[0], sides[1]
-	leftKey, rightKey, err := format.ResolveJoinKeys(ctx, left, right, to.declareLike(j.LeftKeys), j.RightKeys)
+	leftSpecs, rightSpecs := to.typesLike(j.LeftKeys, j.RightKeys)
+	leftKey, rightKey, err := format.ResolveJoinKeys(ctx, left, right, leftSpecs, rightSpecs)
 	if err != nil {
 		return err
 	}
@@ -154,16 +155,20 @@ func warnOfSpaces(ctx context.Context, env *cleave.Env, sides [2]format.Table, k
 	}
 }
 
-// declareLike gives a join's keys the types that were declared for the earlier output.
-func (d *destination) declareLike(specs []format.KeySpec) []format.KeySpec {
-	if d.like == nil || len(d.like.Keys) != len(specs) || !columnKeys(d.like) {
-		return specs
+// typesLike gives a join's undeclared keys the types of the earlier output.
+func (d *destination) typesLike(left, right []format.KeySpec) (_, _ []format.KeySpec) {
+	if d.like == nil || len(d.like.Keys) != len(left) || len(right) != len(left) || !columnKeys(d.like) {
+		return left, right
 	}
-	specs = slices.Clone(specs)
+	left, right = slices.Clone(left), slices.Clone(right)
 	for i, field := range d.like.Keys {
-		if specs[i].Type == "" && !field.Inferred && field.Type != format.RowKey {
-			specs[i].Type, specs[i].Format = field.Type, field.Format
+		if left[i].Type != "" || right[i].Type != "" || field.Type == format.RowKey {
+			continue
+		}
+		left[i].Type, left[i].Format, left[i].Inferred = field.Type, field.Format, field.Inferred
+		if field.Inferred { // keys that match by spelling must be read alike
+			right[i].Type, right[i].Format, right[i].Inferred = field.Type, field.Format, true
 		}
 	}
-	return specs
+	return left, right
 }

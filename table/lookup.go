@@ -152,7 +152,7 @@ func (l Lookup) interval(manifest *shards.Manifest) (wanted interval, err error)
 	ends := [2]cleave.Bound{l.From, l.To}
 	if len(l.Key) > 0 {
 		ends = [2]cleave.Bound{l.Key, l.Key}
-	} else if first.Descending {
+	} else if manifest.Keys[min(l.sharedFields(bound), len(manifest.Keys)-1)].Descending {
 		ends = [2]cleave.Bound{l.To, l.From}
 	}
 	var limits [2][]byte
@@ -180,6 +180,17 @@ func (l Lookup) interval(manifest *shards.Manifest) (wanted interval, err error)
 		wanted.to = null
 	}
 	return wanted, err
+}
+
+// sharedFields returns how many leading values From and To have in common. The range is one of the next field.
+func (l Lookup) sharedFields(bound func(cleave.Bound) ([]byte, error)) (shared int) {
+	for ; shared < min(len(l.From), len(l.To)); shared++ {
+		from, fromErr := bound(l.From[:shared+1])
+		if to, toErr := bound(l.To[:shared+1]); fromErr != nil || toErr != nil || !bytes.Equal(from, to) {
+			break
+		}
+	}
+	return shared
 }
 
 // within keeps the records whose keys are in an interval.

@@ -49,7 +49,7 @@ func (s Sort) build(ctx context.Context, env *cleave.Env, rangesOnly bool) error
 	}
 	if in.Format == Lines && len(s.Keys) == 0 {
 		key := cleave.Itself[string]()
-		if s.Reverse {
+		if s.Reverse || to.like != nil && keyedByLine(to.like) && to.like.Keys[0].Descending {
 			key = key.Desc()
 		}
 		write(to, arrange(cleave.ReadLines(env, in.Paths...), key, s.Unique, rangesOnly), cleave.Lines())

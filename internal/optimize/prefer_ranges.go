@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"slices"
-
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
 )
@@ -18,21 +16,32 @@ func preferRanges(r *rewriter) {
 		if node.Planned || !free || len(node.Keys[0].Fields) == 0 {
 			continue
 		}
-		if slices.ContainsFunc(node.Keys, func(key *op.Key) bool { return r.isSortedNext(node, key) }) {
-			node.Ranges = &plan.Ranges{Whole: true}
+		for _, key := range node.Keys {
+			switch sort := r.sortedNext(node, key); {
+			case sort == nil:
+			case sort.Ranges.Given == nil:
+				node.Ranges = &plan.Ranges{Whole: true}
+			case node.Kind != plan.Join: // a hash shuffle spreads the work better than few bounds do
+			case sort.Keys[0].Comparable(key):
+				// A broadcast would show in the order of each key's pairs.
+				node.Ranges = &plan.Ranges{Whole: true, Given: sort.Ranges.Given}
+			default:
+				node.Ranges = &plan.Ranges{Whole: true}
+			}
 		}
 	}
 }
 
-// isSortedNext reports whether a node's output goes, record by record, to a Sort by what its input had as key.
-func (r *rewriter) isSortedNext(node *plan.Node, key *op.Key) bool {
+// sortedNext returns the Sort by what a node's input had as key, if its output goes to one record by record.
+func (r *rewriter) sortedNext(node *plan.Node, key *op.Key) *plan.Node {
 	key = keptAs(node, key)
 	next := r.onlyConsumer(node)
 	switch {
 	case key == nil || next == nil || next.Inputs[0].From != node:
-		return false
-	case next.Kind == plan.Sort:
-		return next.Ranges.Given == nil && next.Keys[0].Equal(key)
+	case next.Kind == plan.Sort && next.Keys[0].Equal(key):
+		return next
+	case next.Kind == plan.Transform && !next.Indexed:
+		return r.sortedNext(next, key)
 	}
-	return next.Kind == plan.Transform && !next.Indexed && r.isSortedNext(next, key)
+	return nil
 }
