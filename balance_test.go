@@ -309,3 +309,25 @@ func TestLike(t *testing.T) {
 	cleave.FromSlice(env, upTo(3)).Sort(wholeNumber).Like(model).Collect()
 	_ = wantFailure(t, env, "does not match")
 }
+
+func TestProbedSidesOfAJoinCountByTheirSize(t *testing.T) {
+	env := cleave.NewEnv(cleave.Parallelism(4))
+	many, few := upTo(100_000), mapped(upTo(2000), func(n int) int { return -n })
+	cleave.Join(cleave.FromSlice(env, many), cleave.FromSlice(env, few), wholeNumber, wholeNumber).WithHint(cleave.ShuffleByRange).CollectParts()
+	for _, part := range execute(t, env).Exchanges[0].Parts {
+		if part.Predicted < part.Rows*2/3 || part.Predicted > part.Rows*3/2 {
+			t.Errorf("the sample predicted %d rows for a part of %d", part.Predicted, part.Rows)
+		}
+	}
+}
+
+func TestTheProfileShowsThePartsThatALimitMade(t *testing.T) {
+	env := cleave.NewEnv(cleave.Parallelism(1))
+	cut := cleave.FromSlice(env, upTo(50)).Sort(wholeNumber).MaxWeight(10).Filter(func(int) bool { return true })
+	cut.CollectParts()
+	cut.PartitionByHash(wholeNumber).Collect()
+	report := execute(t, env)
+	for kind, want := range map[string]int{"AssignRange": 1, "Cuts": 5, "RemoveIndex": 5, "Sort": 5, "Transform": 5, "Partition": 1} {
+		wantEqual(t, kind, nodeOf(t, report, kind).Parallelism, want)
+	}
+}

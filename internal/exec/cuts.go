@@ -57,6 +57,9 @@ func (d *driver) cut(node *plan.Node) *Data {
 		}
 		data = c.ordered.cutAt(ranges.EvenCuts(c.ordered.Rows, c.allowed(parts)))
 	}
+	if spec.Limit > 0 {
+		d.showParts(node, len(data.Edges)-1)
+	}
 	if c.exchange != nil {
 		report := d.reportRanges(assigners[0], assigners[0].Inputs[0], data, c.exchange)
 		if spec.NewWeigher == nil && spec.Whole {
@@ -64,6 +67,17 @@ func (d *driver) cut(node *plan.Node) *Data {
 		}
 	}
 	return data
+}
+
+// showParts tells the profile how many parts a limit has made, of a node and of those that keep its partitions.
+func (d *driver) showParts(node *plan.Node, parts int) {
+	d.monitor.setParts(node, parts)
+	for _, next := range d.plan.Consumers(node) {
+		dissolves := next.Kind == plan.Union || next.Kind == plan.Iterate || next.Kind == plan.First
+		if in := next.Inputs[0]; in.From == node && in.Ship == plan.Forward && next.Parallelism == node.Parallelism && !dissolves {
+			d.showParts(next, parts)
+		}
+	}
 }
 
 func (c *cutting) allowed(parts int64) int {

@@ -34,6 +34,7 @@ type outcome struct {
 
 	samples []ranges.Sample[Sampled]
 	size    int   // the sample's
+	rows    int64 // that a probed source is thought to have
 	cost    int64 // of sorting all that it was drawn from
 	route   *Route
 }

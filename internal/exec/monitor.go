@@ -39,6 +39,7 @@ type Monitor struct {
 type nodeFigures struct {
 	rowsIn, rowsOut, bytes, steps int64
 	hasRowsIn                     bool // otherwise they are its inputs' output
+	parts                         int  // if a limit, and not the plan, decided them
 	decision                      string
 	ships                         []plan.Ship // what a join chose
 }
@@ -90,6 +91,11 @@ func (m *Monitor) countIn(node *plan.Node, rows int64) {
 func (m *Monitor) countBytes(node *plan.Node, bytes int64) {
 	defer m.lock()()
 	m.figures(node.ID).bytes += bytes
+}
+
+func (m *Monitor) setParts(node *plan.Node, parts int) {
+	defer m.lock()()
+	m.figures(node.ID).parts = parts
 }
 
 func (m *Monitor) countStep(node *plan.Node) {
@@ -289,6 +295,7 @@ func (m *Monitor) Snapshot() *profile.Profile {
 func (m *Monitor) fillIn(node *profile.Node) {
 	own := m.figures(node.ID)
 	node.RowsIn, node.RowsOut, node.Inputs = own.rowsIn, own.rowsOut, slices.Clone(node.Inputs)
+	node.Parallelism = cmp.Or(own.parts, node.Parallelism)
 	if own.decision != "" {
 		node.Details = append(slices.Clone(node.Details), own.decision)
 	}

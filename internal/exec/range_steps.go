@@ -25,7 +25,24 @@ func (d *driver) sampleLocally(node *plan.Node) *outcome {
 		d.monitor.count(node, int64(len(sample.Items)))
 		d.monitor.countIn(node, sample.Seen)
 	}
+	if node.Probes {
+		result.samples[0] = standingFor(result.rows, result.samples[0])
+	}
 	return result
+}
+
+// standingFor returns a probe's sample as if it had been drawn from all rows, so that merging it with that
+// of a join's other side gives each its share. The top weights of more rows lie closer to 1.
+func standingFor(rows int64, sample ranges.Sample[Sampled]) ranges.Sample[Sampled] {
+	if rows <= sample.Seen {
+		return sample
+	}
+	all, share := ranges.Sample[Sampled]{Seen: rows}, float64(sample.Seen)/float64(rows)
+	for _, item := range sample.Items {
+		item.Weight = 1 - (1-item.Weight)*share
+		all.Items = append(all.Items, item)
+	}
+	return all
 }
 
 func (d *driver) probeSource(node *plan.Node) *outcome {
@@ -52,7 +69,7 @@ func (d *driver) probeSource(node *plan.Node) *outcome {
 			if rows == 0 {
 				rows = int64(float64(source.Input.Bytes) / perRow)
 			}
-			result.cost = sortCost(rows, int64(float64(rows)*(perRow+float64(probed.KeyBytes)/float64(probed.Rows))))
+			result.rows, result.cost = rows, sortCost(rows, int64(float64(rows)*(perRow+float64(probed.KeyBytes)/float64(probed.Rows))))
 		}
 	}
 	return result
