@@ -142,21 +142,25 @@ func (g *generator) iteration() *term {
 	return &term{text: "Iterate", inputs: []*term{start}, exact: true, body: body, current: current, steps: g.IntN(4)}
 }
 
+// drawPipeline returns a program's outputs, and what the interpreter makes of them.
+func drawPipeline(seed uint64) (g *generator, outputs []*term, want []table) {
+	g = &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
+	g.parallelism = 1 + g.IntN(5)
+	g.keys = mapped(g.Perm(len(testKeys))[:1+g.IntN(3)], func(i int) testKey { return testKeys[i] })
+	g.terms = []*term{g.source(), g.source()}
+	outputs = []*term{g.grow(1 + g.IntN(7))}
+	if g.IntN(3) == 0 {
+		outputs = append(outputs, g.pick())
+	}
+	known := map[*term]table{}
+	return g, outputs, mapped(outputs, func(out *term) table { return out.evaluated(g.parallelism, known) })
+}
+
 // TestRandomPipelines holds the engine to the interpreter, however it is set up, and to itself.
 func TestRandomPipelines(t *testing.T) {
 	for seed := range *pipelineCount {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
-			g.parallelism = 1 + g.IntN(5)
-			g.keys = mapped(g.Perm(len(testKeys))[:1+g.IntN(3)], func(i int) testKey { return testKeys[i] })
-			g.terms = []*term{g.source(), g.source()}
-			outputs := []*term{g.grow(1 + g.IntN(7))}
-			if g.IntN(3) == 0 {
-				outputs = append(outputs, g.pick())
-			}
-			known := map[*term]table{}
-			want := mapped(outputs, func(out *term) table { return out.evaluated(g.parallelism, known) })
-
+			g, outputs, want := drawPipeline(seed)
 			skipped := slices.DeleteFunc(optimize.Optional(), func(string) bool { return g.IntN(2) == 0 })
 			for _, options := range [][]cleave.Option{
 				{cleave.Threads(1)},
@@ -185,15 +189,19 @@ func checkPipeline(t *testing.T, env *cleave.Env, outputs []*term, want []table,
 		t.Fatalf("%v\n%s\n%s", withStack(err), outputs, explained)
 	}
 	for i, out := range outputs {
-		got, want := results[i].Parts(), want[i].observed().parts
-		if !byPart || !out.exact {
-			got, want = [][]rec{slices.Concat(got...)}, [][]rec{slices.Concat(want...)}
-		}
-		if !out.exact {
-			got[0], want[0] = sortedBy(got[0], totalKey), sortedBy(want[0], totalKey)
-		}
-		if !slices.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("%s\ngot parts of %v, want %v, or other records\n%s", out, sizes(got), sizes(want), explained)
-		}
+		out.check(t, results[i].Parts(), want[i].observed().parts, byPart, explained)
+	}
+}
+
+func (t *term) check(tb testing.TB, got, want [][]rec, byPart bool, explained string) {
+	tb.Helper()
+	if !byPart || !t.exact {
+		got, want = [][]rec{slices.Concat(got...)}, [][]rec{slices.Concat(want...)}
+	}
+	if !t.exact {
+		got[0], want[0] = sortedBy(got[0], totalKey), sortedBy(want[0], totalKey)
+	}
+	if !slices.EqualFunc(got, want, slices.Equal) {
+		tb.Fatalf("%s\ngot parts of %v, want %v, or other records\n%s", t, sizes(got), sizes(want), explained)
 	}
 }
