@@ -12,19 +12,30 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// maxZstdWindow bounds a decoder's memory. It is also the most that the zstd command accepts unasked.
-const maxZstdWindow = 128 << 20
+const (
+	leastZstdWindow = 8 << 20   // the most that the zstd command uses without --long or --ultra
+	maxZstdWindow   = 128 << 20 // the most that it accepts unasked
+)
+
+// zstdWindow bounds a decoder's memory.
+func (fsys *FS) zstdWindow() uint64 {
+	if fsys.Memory <= 0 {
+		return maxZstdWindow
+	}
+	return uint64(min(max(fsys.Memory/8, leastZstdWindow), maxZstdWindow))
+}
 
 // A decoder's buffers cost more to make than a small file costs to read, so they are reused.
 type decoder struct {
-	input *bufio.Reader
-	gzip  gzip.Reader
-	zstd  *zstd.Decoder
+	input  *bufio.Reader
+	gzip   gzip.Reader
+	zstd   *zstd.Decoder
+	window uint64 // the largest that zstd accepts
 }
 
 var decoders = sync.Pool{New: func() any { return &decoder{input: bufio.NewReaderSize(nil, 64<<10)} }}
 
-func (d *decoder) start(stored io.Reader, c Compression) (r io.Reader, err error) {
+func (d *decoder) start(stored io.Reader, c Compression, window uint64) (r io.Reader, err error) {
 	d.input.Reset(stored)
 	if _, err := d.input.Peek(1); err == io.EOF {
 		return nil, io.ErrUnexpectedEOF // Even no data has a header.
@@ -35,8 +46,9 @@ func (d *decoder) start(stored io.Reader, c Compression) (r io.Reader, err error
 	case Gzip:
 		return &d.gzip, d.gzip.Reset(d.input)
 	case Zstd:
-		if d.zstd == nil {
-			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if d.zstd == nil || d.window != window {
+			d.window = window
+			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
 			if err != nil {
 				return nil, err
 			}
@@ -50,6 +62,7 @@ func (d *decoder) start(stored io.Reader, c Compression) (r io.Reader, err error
 type decompressor struct {
 	file    File
 	stored  io.ReadCloser
+	window  uint64
 	decoder *decoder
 	plain   io.Reader
 	err     error
@@ -61,7 +74,7 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 	}
 	if d.decoder == nil {
 		d.decoder = decoders.Get().(*decoder)
-		d.plain, err = d.decoder.start(d.stored, d.file.Compression)
+		d.plain, err = d.decoder.start(d.stored, d.file.Compression, d.window)
 	}
 	if err == nil {
 		n, err = d.plain.Read(p)
@@ -78,7 +91,11 @@ func (d *decompressor) explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		err = fmt.Errorf("its zstd window is over the limit of %d MiB; decompress it first", maxZstdWindow>>20)
+		advice := "decompress it first"
+		if d.window < maxZstdWindow {
+			advice += fmt.Sprintf(", or raise the memory limit: 1GiB allows the most, %d MiB", maxZstdWindow>>20)
+		}
+		err = fmt.Errorf("its zstd window is over the limit of %d MiB; %s", d.window>>20, advice)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("its %s data is cut short; fetch or write the file again", d.file.Compression)
 	default:

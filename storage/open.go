@@ -37,7 +37,7 @@ func (fsys *FS) open(ctx context.Context, f File, peek bool) (io.ReadCloser, err
 	if f.Compression == None {
 		return r, nil
 	}
-	r = &decompressor{file: f, stored: r}
+	r = &decompressor{file: f, stored: r, window: fsys.zstdWindow()}
 	if !peek && (f.Once() || f.Size >= aheadBlockSize) {
 		r = readAhead(r, cancel)
 	}

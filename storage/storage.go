@@ -27,6 +27,9 @@ type FS struct {
 	Stdout  io.Writer         // what "-" writes; os.Stdout if nil
 	Remotes map[string]Remote // by URL scheme
 	TempDir string            // where Peek keeps a long start of a pipe; os.TempDir if empty
+	// Memory is the job's memory limit, or 0 if that is unknown. It bounds a zstd window, and the rows
+	// that a format looks at before the job starts.
+	Memory int64
 
 	mu      sync.Mutex
 	streams map[string]*stream

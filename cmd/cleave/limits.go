@@ -48,7 +48,7 @@ func (l *limits) start() (*storage.FS, error) {
 	}
 	l.memory = cmp.Or(l.memory, max(cleave.DefaultMemory(), leastMemory))
 	tuneCollector(l.memory)
-	return &storage.FS{TempDir: l.tempDir, Remotes: map[string]storage.Remote{"s3": s3.New()}}, nil
+	return &storage.FS{TempDir: l.tempDir, Memory: l.memory, Remotes: map[string]storage.Remote{"s3": s3.New()}}, nil
 }
 
 // tuneCollector lets the heap grow as far as the limit has room for. Half of that is the engine's store,

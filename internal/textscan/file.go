@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -133,9 +134,10 @@ func (s *scan[T]) begin(f *file, scratch *[]byte) ([]byte, error) {
 				f.split.File.Name(), longestPeek>>20)
 		}
 		if len(head) > s.options.MaxRecord {
-			return nil, s.tooLong(f, carry{line: 1})
+			return nil, fmt.Errorf("%s: its first rows are longer than the limit of %s; look for an unclosed quote; otherwise %s",
+				f.split.File.Name(), humanize.IBytes(uint64(s.options.MaxRecord)), s.advice)
 		}
-		head, whole, err = readUpTo(f.stream, head, 2*len(head))
+		head, whole, err = readUpTo(f.stream, head, min(2*len(head)-1, s.options.MaxRecord)+1)
 	}
 	if err != nil {
 		return nil, err

@@ -19,9 +19,18 @@ const (
 	localOpenCost, remoteOpenCost = 8 << 10, 256 << 10
 	// A compressed file of up to this size may be one thread's alone.
 	largestPrivateFile = 64 << 20
-	// longestPeek limits a row where no memory limit is known.
+	// longestPeek limits the first rows, whatever the memory limit.
 	longestPeek = 64 << 20
 )
+
+// LongestRow returns the longest row that a job's memory limit allows. A limit of 0 is an unknown one.
+func LongestRow(memory int64) int {
+	const least, most = 4 << 20, 512 << 20
+	if memory <= 0 {
+		return most
+	}
+	return int(min(max(memory/16, least), most))
+}
 
 type scan[T any] struct {
 	ctx     context.Context
@@ -83,8 +92,11 @@ func (t *Text[T]) Examine(ctx context.Context, files *storage.FS, split source.S
 }
 
 func (t *Text[T]) newPeek(ctx context.Context, files *storage.FS) *scan[T] {
-	s := t.newScan(ctx, nil, source.Options{Files: files, PieceBytes: HeadBytes, MaxRecord: longestPeek, Lend: true})
-	s.open, s.advice = files.Peek, "the first rows, which tell the columns' types, may be no longer"
+	longest := min(LongestRow(files.Memory), longestPeek)
+	s := t.newScan(ctx, nil, source.Options{Files: files, PieceBytes: HeadBytes, MaxRecord: longest, Lend: true})
+	if s.open = files.Peek; longest == longestPeek {
+		s.advice = "the first rows, which tell the columns' types, may be no longer"
+	}
 	return s
 }
 
