@@ -13,9 +13,9 @@ import (
 	"github.com/cleave/cleave/storage"
 )
 
-// Making rows takes the current page and the dictionary of every leaf at once, and a page can only be
-// decompressed whole. With hundreds of columns that is more than a small memory limit allows. A leaf whose
-// page no longer fits is therefore rewritten to a temporary file, alone, as small plain pages.
+// Making rows takes the current page and the dictionary of every leaf at once. With hundreds of columns,
+// or one huge page, that is more than a small memory limit allows. A leaf whose page no longer fits is
+// therefore rewritten to a temporary file, alone, as small plain pages.
 
 // A pageBudget is the memory for the pages of one row group.
 type pageBudget struct {
@@ -60,7 +60,7 @@ func (c *chunkReader) repage(scratch *[]byte) error {
 	budget, entries := c.budget, c.unloaded
 	budget.mutex.Lock()
 	defer budget.mutex.Unlock()
-	c.budget, c.page = nil, budget.page
+	c.budget, c.page, c.rewriting = nil, budget.page, true
 	copied, err := budget.spool.add(func(w io.Writer) error { return c.writeSmallPages(w, budget.smallPage, scratch) })
 	if err != nil {
 		return err
@@ -87,6 +87,12 @@ func (c *chunkReader) writeSmallPages(w io.Writer, size int, scratch *[]byte) er
 				return err
 			}
 			n = min(n, len(c.repsAhead))
+		}
+		if c.large != nil {
+			var err error
+			if n, err = c.refill(n); err != nil {
+				return err
+			}
 		}
 		v.reset()
 		if err := c.takeEntries(&v, n); err != nil {

@@ -52,6 +52,9 @@ type chunkReader struct {
 
 	budget                   *pageBudget // nil if any page may be held
 	pageCost, dictionaryCost int64
+	wholePage                int // a larger page is not held unless the budget affords it; 0 if there can be none
+	rewriting                bool
+	large                    *largePage // the current page, if it is read as a stream
 
 	left                int // the entries still to come from this page
 	reps, defs, indexes runs

@@ -12,7 +12,10 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 )
 
-var errPageHeader = errors.New("a page header does not fit its column")
+var (
+	errPageHeader   = errors.New("a page header does not fit its column")
+	errPageChecksum = errors.New("a page does not match its checksum")
+)
 
 // nextPage loads pages until one has entries.
 func (c *chunkReader) nextPage(scratch *[]byte) error {
@@ -31,13 +34,16 @@ func (c *chunkReader) nextPage(scratch *[]byte) error {
 			}
 			continue
 		}
-		c.in.rest = c.in.rest[size:]
+		c.in.rest, c.large = c.in.rest[size:], nil
+		if c.budget == nil && c.wholePage > 0 && int(header.UncompressedPageSize) > c.wholePage {
+			return c.loadLarge(&header)
+		}
 		stored, err := c.in.read(int(header.CompressedPageSize), scratch)
 		if err != nil {
 			return err
 		}
 		if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(stored) {
-			return errors.New("a page does not match its checksum")
+			return errPageChecksum
 		}
 		switch size := int(header.UncompressedPageSize); header.Type {
 		case spec.DictionaryPage:
@@ -128,9 +134,13 @@ func (c *chunkReader) loadV2(header *spec.DataPageHeaderV2, stored []byte, size 
 	if err := decompress(codec, c.page[levels:], stored[levels:]); err != nil {
 		return err
 	}
-	c.reps.reset(c.page[:reps], bits.Len8(c.leaf.maxRep))
-	c.defs.reset(c.page[reps:levels], bits.Len8(c.storedMaxDef()))
+	c.startRuns(c.page[:reps], c.page[reps:levels])
 	return c.startValues(c.page[levels:], header.Encoding, int(header.NumValues))
+}
+
+func (c *chunkReader) startRuns(reps, defs []byte) {
+	c.reps.reset(reps, bits.Len8(c.leaf.maxRep))
+	c.defs.reset(defs, bits.Len8(c.storedMaxDef()))
 }
 
 func (c *chunkReader) startValues(data []byte, encoding spec.Encoding, entries int) (err error) {

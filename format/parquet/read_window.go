@@ -62,6 +62,24 @@ func (w *window) read(n int, scratch *[]byte) ([]byte, error) {
 	return data, nil
 }
 
+// section consumes n bytes without fetching them, and returns a reader of them.
+func (w *window) section(n int64) (io.Reader, error) {
+	if n > w.left() {
+		return nil, errShortChunk
+	}
+	start := w.next - int64(len(w.rest))
+	w.rest, w.next = nil, start+n
+	return io.NewSectionReader(w, start, n), nil
+}
+
+func (w *window) ReadAt(dst []byte, offset int64) (int, error) {
+	n, err := w.file.ReadAt(dst, offset)
+	if err != nil {
+		return n, readFailure{err}
+	}
+	return n, nil
+}
+
 // peekHeader decodes the next page's header, and returns its length without consuming it.
 func (w *window) peekHeader(header *spec.PageHeader) (int, error) {
 	const longest = 16 << 20 // statistics may make it long
