@@ -12,10 +12,10 @@ import (
 // A Key is some columns of a schema with settled types, or the whole row. It is immutable.
 // Pass its Encoding to cleave.CustomKey.
 type Key struct {
-	schema Schema
-	where  func(Place) string // nil if the rows come from no table
-	fields []field
-	notes  []string
+	newCellReader func([]Column) CellReader
+	where         func(Place) string // nil if the rows come from no table
+	fields        []field
+	notes         []string
 }
 
 // A LiteralSchema is a schema whose Untyped columns hold LiteralCells and empty texts too, as JSON does.
@@ -30,7 +30,7 @@ func KeyOf(schema Schema, fields []shards.KeyField) (*Key, error) {
 	if len(fields) == 0 {
 		return nil, errors.New("the key has no fields")
 	}
-	key := &Key{schema: schema}
+	key := &Key{newCellReader: schema.NewCellReader}
 	if table, ok := schema.(Table); ok {
 		key.where = table.Where
 	}
@@ -58,7 +58,7 @@ func KeyOf(schema Schema, fields []shards.KeyField) (*Key, error) {
 // On returns the same key for the rows of a derived schema, in which columns stand for Columns, one for one.
 // The fields take those columns' names.
 func (k *Key) On(schema Schema, columns []Column) *Key {
-	derived := &Key{schema: schema, fields: slices.Clone(k.fields)}
+	derived := &Key{newCellReader: schema.NewCellReader, fields: slices.Clone(k.fields)}
 	for i, column := range columns {
 		f := &derived.fields[i]
 		if column.Name != f.column.Name {
@@ -126,7 +126,7 @@ func (k *Key) newRowEncoder() func(*cleave.KeyBuffer, *Row) error {
 			return nil
 		}
 	}
-	read, e := k.schema.NewCellReader(k.Columns()), &encoder{key: k}
+	read, e := k.newCellReader(k.Columns()), &encoder{key: k}
 	cells := make([]Cell, len(k.fields), len(k.fields)+cellsInCacheLine)
 	return func(key *cleave.KeyBuffer, row *Row) error {
 		if err := read(row.Data, cells); err != nil {

@@ -124,7 +124,7 @@ func (d *draft) judge(s *sample) {
 }
 
 func finishKey(table Table, drafts []draft) (*Key, error) {
-	key := &Key{schema: table, where: table.Where}
+	key := &Key{newCellReader: table.NewCellReader, where: table.Where}
 	_, literals := table.(LiteralSchema)
 	for _, d := range drafts {
 		f, err := newField(d.KeyField, d.column)

@@ -66,15 +66,17 @@ func (g Group) Build(ctx context.Context, env *cleave.Env) error {
 		return err
 	}
 	addNotes(env, plan.notes)
-	byInput, byResult := engineKey(key), engineKey(resultKey)
-	groups := cleave.AggregateBatches(cleave.Read(env, rows).GroupBy(byInput), plan).Borrows().Named("Group")
+	plan.prune()
+	byInput, byResult := engineKey(plan.key), engineKey(resultKey)
+	groups := cleave.AggregateBatches(cleave.Read(env, plan.rows).GroupBy(byInput), plan).Borrows().Named("Group")
 	write(to, groups.Keeps(byInput, byResult).Sort(byResult), schema.Format(resultKey.SortColumns()))
 	return nil
 }
 
 // A grouping is the cleave.Aggregator of a Group. Its state for a group is a count, some sums and some picks.
 type grouping struct {
-	rows    format.Table
+	table   format.Table
+	rows    format.CellSource // of the table, once it is known which columns count
 	key     *format.Key
 	read    []format.Column // the cells that the state needs of each row
 	sums    []summed
@@ -109,7 +111,7 @@ type result struct {
 }
 
 func newGrouping(rows format.Table, key *format.Key) *grouping {
-	g := &grouping{rows: rows, key: key, columns: key.Columns(), spelling: -1, notes: key.Notes()}
+	g := &grouping{table: rows, key: key, columns: key.Columns(), spelling: -1, notes: key.Notes()}
 	if key.NewCellDecoder() == nil {
 		g.read = key.Columns()
 		g.spelling, g.picks = 0, []picked{{to: len(g.read)}}
@@ -156,7 +158,7 @@ func (g *grouping) addSum(ctx context.Context, name string) (int, error) {
 	if i := slices.IndexFunc(g.sums, func(s summed) bool { return s.name == name }); i >= 0 {
 		return i, nil
 	}
-	numbers, err := format.ResolveNumbers(ctx, g.rows, name)
+	numbers, err := format.ResolveNumbers(ctx, g.table, name)
 	if err != nil {
 		return 0, err
 	}
@@ -172,7 +174,7 @@ func (g *grouping) addExtreme(ctx context.Context, a Aggregate) (int, error) {
 	} else if spec.Descending || spec.NullsFirst {
 		return 0, UsageError("only a key can be :desc or :nullsfirst")
 	}
-	found, err := format.ResolveKey(ctx, g.rows, spec)
+	found, err := format.ResolveKey(ctx, g.table, spec)
 	if err != nil {
 		return 0, err
 	}
@@ -180,7 +182,7 @@ func (g *grouping) addExtreme(ctx context.Context, a Aggregate) (int, error) {
 	// The type counts as declared, or a stray text among numbers would be their maximum.
 	fields := found.Fields()
 	fields[0].Inferred, fields[0].Descending = false, a.Function == Max
-	order, err := format.KeyOf(g.rows, fields)
+	order, err := format.KeyOf(g.table, fields)
 	if err != nil {
 		return 0, err
 	}
@@ -204,9 +206,15 @@ func (g *grouping) note(notes []string) {
 	}
 }
 
+// prune settles the rows to read, after the last aggregate has been added.
+func (g *grouping) prune() {
+	g.rows = format.Prune(g.table, append(g.key.Columns(), g.read...))
+	g.key = g.key.From(g.rows)
+}
+
 // project returns the schema of the output, and the key in it.
 func (g *grouping) project() (schema format.Schema, key *format.Key, err error) {
-	headless := g.rows.Format(nil).Settings["header"] == "false"
+	headless := g.table.Format(nil).Settings["header"] == "false"
 	taken := map[string]bool{}
 	for i := range g.columns {
 		name := g.columns[i].Name
@@ -218,7 +226,7 @@ func (g *grouping) project() (schema format.Schema, key *format.Key, err error) 
 		}
 		g.columns[i].Name = name
 	}
-	if schema, g.newBuilder, err = g.rows.Project(g.columns); err != nil {
+	if schema, g.newBuilder, err = g.table.Project(g.columns); err != nil {
 		return nil, nil, err
 	}
 	columns := g.key.Columns()

@@ -101,7 +101,8 @@ func (j Join) Build(ctx context.Context, env *cleave.Env) error {
 	var joined rowSet
 	schema, key, ordered := format.Schema(left), leftKey, j.Sorted || to.Folder()
 	if filter, ok := filteringJoins[how]; ok {
-		joined = filter(cleave.Read(env, left), cleave.Read(env, right), byLeft, byRight)
+		rightKeys := format.Prune(right, rightKey.Columns())
+		joined = filter(cleave.Read(env, left), cleave.Read(env, rightKeys), byLeft, engineKey(rightKey.From(rightKeys)))
 	} else {
 		var newJoiner func() format.RowJoiner
 		if schema, newJoiner, err = left.Join(right, leftKey.Columns(), rightKey.Columns()); err != nil {

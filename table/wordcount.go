@@ -57,14 +57,15 @@ func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (
 	default:
 		return cleave.ReadLines(env, in.Paths...), nil
 	}
-	rows, err := in.open(ctx, env.Files())
+	whole, err := in.open(ctx, env.Files())
 	if err != nil {
 		return texts, err
 	}
-	columns, err := w.pickColumns(rows)
+	columns, err := w.pickColumns(whole)
 	if err != nil {
 		return texts, err
 	}
+	rows := format.Prune(whole, columns)
 	return rewrite(cleave.Read(env, rows), func(text string) string { return text }, func() func([]byte, *format.Row) ([]byte, error) {
 		read, cells := rows.NewCellReader(columns), newCells(len(columns))
 		return func(dst []byte, row *format.Row) ([]byte, error) {

@@ -121,15 +121,20 @@ func (d *description) addGroup(meta *groupMeta[chunkRead], dataEnd int64) error 
 			return fmt.Errorf("its footer is damaged: column %q has an impossible place or size", l.name())
 		}
 		chunks[i] = c
-		group.start, group.end = min(group.start, c.start), max(group.end, c.start+c.Compressed)
-		group.stored += c.Compressed
-		group.pages += c.Uncompressed
-		width := int64(l.width)
-		if width == varying {
-			width = stride // a guess, which counts only where a dictionary hides the size
-		}
-		group.bytes = min(group.bytes+max(c.Uncompressed, c.Entries*min(1+width, 1<<20)), maxCount)
+		group.add(l, &c)
 	}
 	d.groups, d.chunks = append(d.groups, group), append(d.chunks, chunks)
 	return nil
+}
+
+// add counts a chunk in.
+func (g *rowGroup) add(l *leaf, c *chunk) {
+	g.start, g.end = min(g.start, c.start), max(g.end, c.start+c.Compressed)
+	g.stored += c.Compressed
+	g.pages += c.Uncompressed
+	width := int64(l.width)
+	if width == varying {
+		width = stride // a guess, which counts only where a dictionary hides the size
+	}
+	g.bytes = min(g.bytes+max(c.Uncompressed, c.Entries*min(1+width, 1<<20)), maxCount)
 }

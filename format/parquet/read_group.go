@@ -75,10 +75,12 @@ func (g *groupReader) open() error {
 	if g.file, _, err = s.openAt(s.ctx, f); err != nil {
 		return err
 	}
-	share := g.memory / 8 / int64(len(chunks))
+	picked := s.selected.picked
+	share := g.memory / 8 / int64(len(picked))
 	file, origin, ahead := io.ReaderAt(g.file), int64(0), max(min(share, localAhead), leastSmallPage)
 	if f.Remote() && f.spooled == nil {
-		if g.end-g.start > g.memory/4 && 2*share >= leastRemoteAhead {
+		sparse := g.end-g.start-g.stored > int64(len(picked))*leastRemoteAhead // a request for each leaf pays
+		if (sparse || g.end-g.start > g.memory/4) && 2*share >= leastRemoteAhead {
 			ahead = min(2*share, mostRemoteAhead)
 		} else if file, err = g.fetchWhole(); err != nil {
 			return err
@@ -86,18 +88,19 @@ func (g *groupReader) open() error {
 			origin = g.start
 		}
 	}
-	if forPages := g.memory * 5 / 8; g.pages > forPages {
+	if forPages := g.memory * 5 / 8; g.pages > min(forPages, int64(s.wholePage())) {
 		g.budget = &pageBudget{smallPage: int(max(min(share, batchBytes), leastSmallPage)), spool: spool{dir: s.fs.TempDir}}
 		g.budget.free.Store(forPages)
 	}
 	g.chunks = s.spareChunks(g.budget == nil)
-	for i, column := range columns {
+	for i, leaf := range picked {
+		column := columns[leaf]
 		c, stored := &g.chunks[i], &chunks[column.index]
 		buffers, start := c.chunkBuffers, stored.start-origin
 		buffers.dictionary, buffers.words = buffers.dictionary[:0], buffers.words[:0]
 		*c = chunkReader{
-			chunkBuffers: buffers, leaf: &s.leaves[i], levels: column.levels, codec: stored.Codec, unloaded: stored.Entries, budget: g.budget,
-			in: window{file: file, next: start, end: start + stored.Compressed, ahead: int(ahead), buffer: c.in.buffer},
+			chunkBuffers: buffers, leaf: &s.leaves[leaf], levels: column.levels, codec: stored.Codec, unloaded: stored.Entries, budget: g.budget,
+			wholePage: s.wholePage(), in: window{file: file, next: start, end: start + stored.Compressed, ahead: int(ahead), buffer: c.in.buffer},
 		}
 	}
 	if g.shared() {
@@ -134,7 +137,7 @@ func (s *scan) spareChunks(reuse bool) []chunkReader {
 			return chunks
 		}
 	}
-	return make([]chunkReader, len(s.leaves))
+	return make([]chunkReader, len(s.selected.leaves))
 }
 
 // take decodes some rows of every leaf, once the rows before them have been taken.

@@ -26,8 +26,9 @@ const (
 
 type scan struct {
 	*table
-	ctx     context.Context
-	options source.Options
+	selected *selection
+	ctx      context.Context
+	options  source.Options
 
 	splits  []source.Split // still to claim; the first loses its row groups one by one
 	current *groupReader
@@ -38,11 +39,16 @@ type scan struct {
 }
 
 func (t *table) Scan(ctx context.Context, splits []source.Split, options source.Options) (source.Scan[format.Row], error) {
+	return t.all.Scan(ctx, splits, options)
+}
+
+func (s *selection) Scan(ctx context.Context, splits []source.Split, options source.Options) (source.Scan[format.Row], error) {
 	options.Threads = max(options.Threads, 1)
 	options.Memory = cmp.Or(options.Memory, 32<<20)
 	options.PieceBytes = cmp.Or(options.PieceBytes, 1<<20)
 	options.MaxRecord = min(cmp.Or(options.MaxRecord, maxRowBytes), maxRowBytes)
-	s := &scan{table: t, ctx: ctx, options: options, active: map[*groupReader]bool{}}
+	t := s.table
+	started := &scan{table: t, selected: s, ctx: ctx, options: options, active: map[*groupReader]bool{}}
 	for _, split := range splits {
 		if split.FileIndex < 0 || split.FileIndex >= len(t.files) {
 			return nil, fmt.Errorf("%s is not one of the inputs", split.File.Name())
@@ -54,13 +60,13 @@ func (t *table) Scan(ctx context.Context, splits []source.Split, options source.
 		if split.File != f.File || split.Offset < 0 || split.Length < 0 || split.Offset+split.Length > int64(len(f.groups)) {
 			return nil, fmt.Errorf("%s has changed since the job was planned", split.File.Name())
 		}
-		s.splits = append(s.splits, split)
+		started.splits = append(started.splits, split)
 	}
-	return s, nil
+	return started, nil
 }
 
 func (s *scan) NewReader() source.Reader[format.Row] {
-	return &reader{scan: s, vectors: make([]vector, len(s.leaves))}
+	return &reader{scan: s, vectors: make([]vector, len(s.selected.leaves))}
 }
 
 func (s *scan) Close() error {
@@ -76,7 +82,7 @@ func (s *scan) nextGroup() *groupReader {
 	split := &s.splits[0]
 	g := &groupReader{scan: s, fileIndex: split.FileIndex, index: int(split.Offset), rowsBefore: split.Line}
 	if split.Length > 0 {
-		g.rowGroup = s.files[split.FileIndex].groups[split.Offset]
+		g.rowGroup = s.selected.groups[split.FileIndex][split.Offset]
 	}
 	split.Offset, split.Length, split.Line = split.Offset+1, split.Length-1, split.Line+g.rows
 	if split.Length <= 0 {
@@ -140,7 +146,7 @@ func (r *reader) emitRows(place format.Place, rows int, emit func(batch []format
 	clear(r.sizes)
 	each := 0
 	for i := range r.vectors {
-		each += r.vectors[i].measure(&r.leaves[i], r.sizes)
+		each += r.vectors[i].measure(&r.selected.leaves[i], r.sizes)
 	}
 	for sizes := r.sizes; len(sizes) > 0; {
 		ends, total := r.ends[:0], 0
@@ -159,7 +165,7 @@ func (r *reader) emitRows(place format.Place, rows int, emit func(batch []format
 			r.out = make([]byte, total)
 		}
 		for i := range r.vectors {
-			r.vectors[i].scatter(&r.leaves[i], r.out, ends)
+			r.vectors[i].scatter(&r.selected.leaves[i], r.out, ends)
 		}
 		r.batch, _ = extend(r.batch[:0], len(ends))
 		out := view.String(r.out)
@@ -175,5 +181,5 @@ func (r *reader) emitRows(place format.Place, rows int, emit func(batch []format
 }
 
 func (s *scan) longRow(place format.Place) error {
-	return fmt.Errorf("%s: %w: the limit is %d bytes", s.Where(place), errLongRow, s.options.MaxRecord)
+	return fmt.Errorf("%s: %w: the limit is %d bytes; a larger memory limit allows more", s.Where(place), errLongRow, s.options.MaxRecord)
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/textscan"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
 )
@@ -36,6 +37,7 @@ type table struct {
 	fs    *storage.FS
 	input source.Input
 	files []*inputFile
+	all   *selection
 }
 
 type inputFile struct {
@@ -74,19 +76,8 @@ func open(ctx context.Context, files *storage.FS, patterns []string) (*table, er
 		copies.close()
 		return nil, err
 	}
-	t.input.Splits, t.input.Bytes = nil, 0
-	for i, f := range t.files {
-		split := source.Split{File: f.File, FileIndex: i}
-		if len(f.groups) == 0 {
-			t.input.Splits = append(t.input.Splits, split) // its checksum is still to be verified
-		}
-		for g, group := range f.groups {
-			split.Offset, split.Length, split.Bytes = int64(g), 1, group.stored
-			t.input.Splits = append(t.input.Splits, split)
-			t.input.Bytes += group.bytes
-			split.Line += group.rows
-		}
-	}
+	t.all = t.selectAll()
+	t.input = t.all.input
 	return t, nil
 }
 
@@ -204,25 +195,35 @@ func (t *table) locate(ctx context.Context, f *inputFile, group int) ([]chunk, [
 	if len(d.groups) != len(f.groups) || d.groups[group] != f.groups[group] {
 		return nil, nil, fmt.Errorf("%s has %w while it was read", f.Name(), storage.ErrChanged)
 	}
-	if f.columns == nil {
-		twins, err := match(t.root, d.root, t.files[0].Name(), f.Name())
-		if err != nil {
-			return nil, nil, err
-		}
-		indexes := make(map[*node]int, len(d.leaves))
-		for i := range d.leaves {
-			indexes[d.leaves[i].node()] = i
-		}
-		for i := range t.leaves {
-			index := indexes[twins[t.leaves[i].node()]]
-			f.columns = append(f.columns, storedColumn{index, levelMap(&d.leaves[index], &t.leaves[i])})
-		}
+	if err := t.findColumns(f); err != nil {
+		return nil, nil, err
 	}
 	columns := f.columns
 	if group == len(f.groups)-1 && f != t.files[0] {
 		f.description, f.columns = nil, nil
 	}
 	return d.chunks[group], columns, nil
+}
+
+// findColumns sets f.columns from its description. The caller holds its mutex.
+func (t *table) findColumns(f *inputFile) error {
+	if f.columns != nil {
+		return nil
+	}
+	d := f.description
+	twins, err := match(t.root, d.root, t.files[0].Name(), f.Name())
+	if err != nil {
+		return err
+	}
+	indexes := make(map[*node]int, len(d.leaves))
+	for i := range d.leaves {
+		indexes[d.leaves[i].node()] = i
+	}
+	for i := range t.leaves {
+		index := indexes[twins[t.leaves[i].node()]]
+		f.columns = append(f.columns, storedColumn{index, levelMap(&d.leaves[index], &t.leaves[i])})
+	}
+	return nil
 }
 
 func (t *table) Inspect(context.Context, *storage.FS) (source.Input, error) { return t.input, nil }
@@ -235,7 +236,7 @@ func (t *table) Where(place format.Place) string {
 }
 
 func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) (err error) {
-	s, err := t.Scan(ctx, t.input.Splits, source.Options{Lend: true})
+	s, err := t.Scan(ctx, t.input.Splits, source.Options{Lend: true, MaxRecord: textscan.LongestRow(t.fs.Memory)})
 	if err != nil {
 		return err
 	}
