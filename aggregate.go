@@ -26,7 +26,9 @@ func Aggregate[T, A, R any](groups Grouped[T], fold Fold[T, A, R]) DataSet[R] {
 	if fold.Start == nil || fold.Add == nil || fold.Merge == nil || fold.Result == nil {
 		groups.in.env.mistake("Aggregate", "a Fold needs all four of its functions")
 	}
-	return AggregateBatches(groups, folder[T, A, R]{fold, partialType}).Named("Aggregate")
+	folded := AggregateBatches(groups, folder[T, A, R]{fold, partialType})
+	folded.node.Pins = partialType.err == nil && !partialType.PointerFree()
+	return folded.Named("Aggregate")
 }
 
 // Reduce merges each group into one record with a function that is associative and commutative, and that
@@ -57,6 +59,14 @@ type Partials[T any] interface {
 	Reset()
 }
 
+// KeyingPartials are Partials that also encode a CustomKey, so that a record that has to be parsed is
+// parsed once. AppendKey is called for each record of a batch in turn, and then Add for the batch.
+type KeyingPartials[T any] interface {
+	Partials[T]
+	// AppendKey must append what the key's own encoder would.
+	AppendKey(key *KeyBuffer, record *T) error
+}
+
 // A Merger merges the states of one group after another.
 type Merger[R any] interface {
 	// Merge adds a state, which is valid only during the call. States of one position come in input order.
@@ -72,7 +82,13 @@ func AggregateBatches[T, R any](groups Grouped[T], aggregator Aggregator[T, R]) 
 	}
 	return groupStep[R](groups, &plan.Node{
 		Kind: plan.Aggregate, Name: "AggregateBatches",
-		NewCombiner: func() op.Combiner { return erasedPartials[T]{aggregator.NewPartials()} },
+		NewCombiner: func(task *op.Task) (op.Combiner, op.Encoder) {
+			partials := aggregator.NewPartials()
+			if keying, ok := partials.(KeyingPartials[T]); ok {
+				return erasedPartials[T]{partials}, customEncoder(task, groups.key.Spelled, keying.AppendKey)
+			}
+			return erasedPartials[T]{partials}, groups.key.NewEncoder(task, true)
+		},
 		NewReducer: func(_ *op.Task, _ bool, emit op.Emit) op.Reducer {
 			return &merging[R]{outbox[R]{emit: emit}, aggregator.NewMerger()}
 		},

@@ -60,8 +60,11 @@ func (e *KeyEncoding[T]) erased() *op.Key {
 }
 
 func (e *KeyEncoding[T]) newEncoder(task *op.Task, identity bool) op.Encoder {
-	encode := e.NewEncoder()
-	buffer := &KeyBuffer{WantSpelling: identity && e.Spelled, Warnings: task.Warnings}
+	return customEncoder(task, identity && e.Spelled, e.NewEncoder())
+}
+
+func customEncoder[T any](task *op.Task, spelled bool, encode func(*KeyBuffer, *T) error) op.Encoder {
+	buffer := &KeyBuffer{WantSpelling: spelled, Warnings: task.Warnings}
 	var keys []string
 	return func(batch op.Batch) ([]string, error) {
 		records := recordsOf[T](batch)

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
-// partials are one thread's states. Each is a few words in a chunk that holds no pointers and never moves:
+// partials are one thread's states. Each is a few words in a slice that holds no pointers:
 //
 //	the count of rows | for each sum: units, and terms<<8 | scale | for each pick: its offset in picks
 //
@@ -18,12 +20,17 @@ import (
 type partials struct {
 	*grouping
 	stride int
-	chunks [][]int64
-	groups int
-	wide   map[*int64]*format.Sum // by the sum's first word
+	words  []int64
+	wide   map[int]*format.Sum // by the index of the sum's first word
 	// wideBytes is about what they take.
 	wideBytes int64
 	picked    []byte // each is its room, its length, and what appendPick makes
+
+	// One pass over a row finds its key and its terms. Only picks and unusual numbers take a second.
+	readFirst  format.CellReader
+	firstCells []format.Cell
+	encodeKey  func(*cleave.KeyBuffer, []format.Cell, format.Place) error
+	terms      []term // of the batch, row by row
 
 	readCells format.CellReader
 	cells     []format.Cell
@@ -35,24 +42,30 @@ type partials struct {
 	touched   int64 // keeps the loads that fetch states into cache
 }
 
+// A term is a cell of a summed column, if that is a short number.
+type term struct {
+	units int64
+	scale int32
+	short bool
+}
+
 const (
-	chunkBits   = 10
-	chunkGroups = 1 << chunkBits
-	pageWords   = 4096 / 8
-	scaleBits   = 8
-	pickHeader  = 8
+	scaleBits  = 8
+	pickHeader = 8
 )
 
 // NewPartials implements cleave.Aggregator.
 func (g *grouping) NewPartials() cleave.Partials[format.Row] {
 	p := &partials{
-		grouping: g, stride: 1 + 2*len(g.sums) + len(g.picks), wide: map[*int64]*format.Sum{}, picked: make([]byte, 1),
+		grouping: g, stride: 1 + 2*len(g.sums) + len(g.picks), wide: map[int]*format.Sum{}, picked: make([]byte, 1),
 		readCells: g.rows.NewCellReader(g.read), cells: newCells(len(g.read)),
 		encoders: make([]func(*cleave.KeyBuffer, []format.Cell, format.Place) error, len(g.picks)),
 	}
+	first := g.key.Columns()
 	for _, sum := range g.sums {
-		p.adders = append(p.adders, sum.numbers.NewAdder())
+		p.adders, first = append(p.adders, sum.numbers.NewAdder()), append(first, g.read[sum.cell])
 	}
+	p.readFirst, p.firstCells, p.encodeKey = g.rows.NewCellReader(first), newCells(len(first)), g.key.NewCellEncoder()
 	for i, pick := range g.picks {
 		if pick.order != nil {
 			p.encoders[i] = pick.order.NewCellEncoder()
@@ -61,45 +74,55 @@ func (g *grouping) NewPartials() cleave.Partials[format.Row] {
 	return p
 }
 
-func (p *partials) state(group uint32) []int64 {
-	return p.chunks[group>>chunkBits][int(group%chunkGroups)*p.stride:][:p.stride]
+// AppendKey implements cleave.KeyingPartials.
+func (p *partials) AppendKey(key *cleave.KeyBuffer, row *format.Row) error {
+	if err := p.readFirst(row.Data, p.firstCells); err != nil {
+		return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
+	}
+	cells := p.firstCells[len(p.firstCells)-len(p.sums):]
+	for s := range cells {
+		p.terms = append(p.terms, term{})
+		t := &p.terms[len(p.terms)-1]
+		t.units, t.scale, t.short = p.sums[s].numbers.Short(&cells[s])
+	}
+	return p.encodeKey(key, p.firstCells, row.Place)
 }
 
 func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
-	for len(p.chunks)*chunkGroups < p.groups+len(groups) {
-		chunk := make([]int64, chunkGroups*p.stride)
-		for i := 0; i < len(chunk); i += pageWords {
-			chunk[i] = 0 // a fresh page that is read before it is written faults twice
-		}
-		p.chunks = append(p.chunks, chunk)
-	}
+	p.growTo((int(slices.Max(groups)) + 1) * p.stride)
+	words, terms, touched := p.words, p.terms, int64(0)
+	p.terms = p.terms[:0]
 	// This loop does nothing but load, so that its cache misses overlap.
-	last, touched := uint32(0), int64(0)
 	for _, group := range groups {
-		state := p.state(group)
-		last, touched = max(last, group), touched+state[0]+state[len(state)-1]
+		at := int(group) * p.stride
+		touched += words[at] + words[at+p.stride-1]
 	}
-	p.groups, p.touched = max(p.groups, int(last)+1), touched
+	p.touched = touched
 	for i, group := range groups {
-		row, state := &batch[i], p.state(group)
-		if state[0]++; len(p.read) == 0 {
-			continue
-		}
-		state = state[1:]
-		if err := p.readCells(row.Data, p.cells); err != nil {
-			return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
+		at, read := int(group)*p.stride+1, len(p.picks) > 0
+		words[at-1]++
+		if read {
+			if err := p.reread(&batch[i]); err != nil {
+				return err
+			}
 		}
 		for s := range p.sums {
-			sum := &p.sums[s]
-			if units, scale, ok := sum.numbers.Short(&p.cells[sum.cell]); !ok || !addShort(state, units, scale) {
-				if err := p.addTerm(s, state, row.Place); err != nil {
+			if t := &terms[s]; !t.short || !addAlike(words[at:at+2], t) && !addShort(words[at:at+2], t.units, t.scale) {
+				if !read {
+					if err := p.reread(&batch[i]); err != nil {
+						return err
+					}
+				}
+				if err := p.addTerm(s, at, batch[i].Place); err != nil {
 					return err
 				}
+				read = true
 			}
-			state = state[2:]
+			at += 2
 		}
+		terms = terms[len(p.sums):]
 		for k := range p.picks {
-			if err := p.offer(k, &state[k], row.Place); err != nil {
+			if err := p.offer(k, &words[at+k], batch[i].Place); err != nil {
 				return err
 			}
 		}
@@ -107,19 +130,33 @@ func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
 	return nil
 }
 
+func (p *partials) growTo(length int) {
+	if old := len(p.words); length > old {
+		p.words = slab.Roomy(p.words, length-old)[:length]
+		clear(p.words[old:])
+	}
+}
+
+func (p *partials) reread(row *format.Row) error {
+	if err := p.readCells(row.Data, p.cells); err != nil {
+		return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
+	}
+	return nil
+}
+
 // addTerm adds a cell that may be anything.
-func (p *partials) addTerm(index int, words []int64, place format.Place) error {
+func (p *partials) addTerm(index, at int, place format.Place) error {
 	p.term = format.Sum{}
 	if err := p.adders[index](&p.term, &p.cells[p.sums[index].cell], place); err != nil || p.term.Count() == 0 {
 		return err
 	}
-	if units, scale, ok := p.term.Short(); ok && addShort(words, units, scale) {
+	if units, scale, ok := p.term.Short(); ok && addShort(p.words[at:at+2], units, scale) {
 		return nil
 	}
-	wide := p.wide[&words[0]]
+	wide := p.wide[at]
 	if wide == nil {
 		wide = new(format.Sum)
-		p.wide[&words[0]], p.wideBytes = wide, p.wideBytes+256
+		p.wide[at], p.wideBytes = wide, p.wideBytes+256
 	}
 	if _, _, short := p.term.Short(); !short {
 		p.scratch = p.term.AppendState(p.scratch[:0])
@@ -127,6 +164,16 @@ func (p *partials) addTerm(index int, words []int64, place format.Place) error {
 	}
 	wide.Merge(&p.term)
 	return nil
+}
+
+// addAlike is addShort for the usual term: one of the sum's scale, or its first.
+func addAlike(words []int64, t *term) bool {
+	sum := words[0] + t.units
+	if words[1] != 0 && uint8(words[1]) != uint8(t.scale) || t.scale>>scaleBits != 0 || (sum^words[0])&(sum^t.units) < 0 {
+		return false
+	}
+	words[0], words[1] = sum, words[1]+1<<scaleBits|int64(t.scale)
+	return true
 }
 
 // addShort adds a term to a sum's two words, or returns false and changes nothing.
@@ -215,16 +262,16 @@ func decodePick(pick []byte, cells []format.Cell) {
 
 // AppendState appends the count, each sum's words and its wide part, and each pick.
 func (p *partials) AppendState(dst []byte, group uint32) ([]byte, error) {
-	state := p.state(group)
-	dst, state = binary.AppendUvarint(dst, uint64(state[0])), state[1:]
+	at := int(group) * p.stride
+	dst, at = binary.AppendUvarint(dst, uint64(p.words[at])), at+1
 	for range p.sums {
-		dst, p.scratch = binary.AppendUvarint(binary.AppendVarint(dst, state[0]), uint64(state[1])), p.scratch[:0]
-		if len(p.wide) > 0 && p.wide[&state[0]] != nil {
-			p.scratch = p.wide[&state[0]].AppendState(p.scratch)
+		dst, p.scratch = binary.AppendUvarint(binary.AppendVarint(dst, p.words[at]), uint64(p.words[at+1])), p.scratch[:0]
+		if len(p.wide) > 0 && p.wide[at] != nil {
+			p.scratch = p.wide[at].AppendState(p.scratch)
 		}
-		dst, state = appendSized(dst, p.scratch), state[2:]
+		dst, at = appendSized(dst, p.scratch), at+2
 	}
-	for _, offset := range state {
+	for _, offset := range p.words[at:][:len(p.picks)] {
 		dst = appendSized(dst, p.pickAt(offset))
 	}
 	return dst, nil
@@ -232,15 +279,12 @@ func (p *partials) AppendState(dst []byte, group uint32) ([]byte, error) {
 
 func (p *partials) Size() (int64, bool) {
 	const growth = 3 // a slice on the heap, while it is copied to a larger one
-	return int64(p.groups*p.stride*8+growth*len(p.picked)) + p.wideBytes, false
+	return int64(growth*(8*len(p.words)+len(p.picked))) + p.wideBytes, false
 }
 
 func (p *partials) Reset() {
-	for _, chunk := range p.chunks[:(p.groups+chunkGroups-1)/chunkGroups] {
-		clear(chunk)
-	}
 	clear(p.wide)
-	p.groups, p.wideBytes, p.picked = 0, 0, p.picked[:1]
+	p.words, p.wideBytes, p.picked = p.words[:0], 0, p.picked[:1]
 }
 
 func appendSized(dst, data []byte) []byte {
@@ -250,16 +294,19 @@ func appendSized(dst, data []byte) []byte {
 // A reader is what is left of a state. The engine checks spilled bytes, so they are as they were written.
 type reader []byte
 
-func (r *reader) unsigned() uint64 {
-	value, size := binary.Uvarint(*r)
-	*r = (*r)[size:]
+func (r *reader) unsigned() (value uint64) {
+	for i, b := range *r {
+		if value |= uint64(b&0x7F) << (7 * i & 63); b < 0x80 {
+			*r = (*r)[i+1:]
+			break
+		}
+	}
 	return value
 }
 
 func (r *reader) signed() int64 {
-	value, size := binary.Varint(*r)
-	*r = (*r)[size:]
-	return value
+	value := r.unsigned()
+	return int64(value>>1) ^ -int64(value&1)
 }
 
 func (r *reader) sized() []byte {

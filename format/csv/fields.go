@@ -44,9 +44,11 @@ func (d dialect) split(row string, b bounds) bool {
 	}
 	found := splitPlain(row, d.delimiter, ends)
 	if d.quotes {
-		if quote := strings.IndexByte(row[:ends[found-1]], '"'); quote >= 0 {
-			sound, _ := slices.BinarySearch(ends[:found], quote)
-			return d.splitQuoted(row, b, sound)
+		// A quote is data unless it starts a field, and the ends before such a field are sound.
+		for field, end := range ends[:found-1] {
+			if end+1 < len(row) && row[end+1] == '"' {
+				return d.splitQuoted(row, b, field+1)
+			}
 		}
 	}
 	return found == len(ends)

@@ -153,7 +153,9 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 			if text == "" {
 				kind = format.NullCell
 			}
-			cells[i] = format.Cell{Kind: kind, Text: text}
+			// Field by field: copying a whole Cell would wait for the stores that made it.
+			cell := &cells[i]
+			cell.Kind, cell.Scale, cell.Int, cell.Text = kind, 0, 0, text
 		}
 		return nil
 	}

@@ -21,6 +21,7 @@ type combining struct {
 	weights  []int64 // by group
 
 	rows     int64 // since the last flush
+	farHits  int64 // of them, those whose keys a table that fits in cache would have forgotten
 	consumed int64 // the thread's, at the last flush
 	// maxGroups keeps the table in cache while keys hardly repeat, since a large one would only cost time.
 	maxGroups, nextTrial int
@@ -32,15 +33,17 @@ type combining struct {
 }
 
 const (
-	trialGroups  = 1 << 18 // the table is judged at this size, and whenever it has doubled
+	trialGroups  = 1 << 15 // the table is judged at this size, and whenever it has doubled
 	cachedGroups = 1 << 13
+	// With more keys than this, evenly spread, sorting them is cheaper than a table.
+	hopelessKeys = 4 << 20
 )
 
 func (t *thread) newCombining(node *plan.Node, emit op.Emit) op.Emit {
 	c := &combining{
-		thread: t, emit: emit, key: node.Keys[0].NewEncoder(&t.task, true), partials: node.NewCombiner(),
-		weighted: t.work.Layout.Weighted, maxGroups: 1 << 30, nextTrial: trialGroups,
+		thread: t, emit: emit, weighted: t.work.Layout.Weighted, maxGroups: 1 << 30, nextTrial: trialGroups,
 	}
+	c.partials, c.key = node.NewCombiner(&t.task)
 	channel := t.channels[t.work.Channel]
 	if c.weighted && channel.Ranges.NewWeigher != nil {
 		c.weigh = channel.Ranges.NewWeigher()
@@ -71,6 +74,11 @@ func (c *combining) add(batch op.Batch) error {
 	c.groups = resized(c.groups, batch.Len)
 	c.table.Assign(keys, c.groups)
 	c.rows += int64(batch.Len)
+	if far := int64(c.table.Len() - cachedGroups); far > 0 && c.farHits < c.enoughFarHits() {
+		for _, group := range c.groups {
+			c.farHits += (int64(group) - far) >> 63 & 1
+		}
+	}
 	if c.weighted {
 		if err := c.addWeights(batch); err != nil {
 			return err
@@ -82,10 +90,10 @@ func (c *combining) add(batch op.Batch) error {
 func (c *combining) isFull(keys []string) bool {
 	groups := c.table.Len()
 	if groups >= c.nextTrial {
-		c.nextTrial *= 2
-		if c.barelyCombines() {
+		if c.farHits < c.enoughFarHits() {
 			c.maxGroups = cachedGroups
 		}
+		c.nextTrial, c.farHits = 2*c.nextTrial, 0
 	}
 	keyBytes := 0
 	for _, key := range keys {
@@ -97,6 +105,13 @@ func (c *combining) isFull(keys []string) bool {
 		size += 2 * (c.thread.consumed - c.consumed) // the collector lets the heap double
 	}
 	return groups > 0 && (groups >= c.maxGroups || size > c.thread.sizing.perThread*2/3)
+}
+
+// enoughFarHits is about how often keys repeat while the table doubles to its next trial, if there are
+// only just few enough of them, by the birthday problem.
+func (c *combining) enoughFarHits() int64 {
+	groups := int64(c.nextTrial)
+	return min(groups*groups/hopelessKeys/4, groups/8)
 }
 
 func (c *combining) barelyCombines() bool { return c.rows < int64(c.table.Len())*9/8 }
@@ -127,15 +142,16 @@ func (c *combining) flush() error {
 			return err
 		}
 	}
-	if groups >= c.maxGroups && !c.barelyCombines() {
-		c.maxGroups, c.nextTrial = 1<<30, trialGroups // keys repeat again
+	if groups >= c.maxGroups && groups < trialGroups && !c.barelyCombines() {
+		c.maxGroups = 1 << 30 // keys repeat again
 	}
-	if groups > 2*c.maxGroups {
+	if groups > 8*c.maxGroups {
 		c.table.Free()
 	}
 	c.table.Reset()
 	c.partials.Reset()
 	c.weights, c.rows, c.consumed = c.weights[:0], 0, c.thread.consumed
+	c.nextTrial, c.farHits = trialGroups, 0
 	return nil
 }
 

@@ -149,22 +149,23 @@ func (c *cursor) takeSorted(entries []sortEntry) {
 
 // takeStreamed reads at least one record, and at most limit.
 func (c *cursor) takeStreamed(limit int) error {
-	c.keys, c.values = c.keys[:0], c.values[:0]
 	for {
 		data, text, at := c.unread, view.String(c.unread), 0
-		need := 0
-		for len(c.keys) < limit {
+		keys, values := resized(c.keys, limit), resized(c.values, limit)
+		count, need := 0, 0
+		for ; count < limit && hasLength(data, at); count++ {
 			keyStart, keyEnd := cutField(data, at)
-			start, end := cutField(data, keyEnd)
-			if end > len(data) {
-				need = end - at
+			if need = keyEnd + longLengthSize - at; !hasLength(data, keyEnd) {
 				break
 			}
-			c.keys, c.values = append(c.keys, text[keyStart:keyEnd]), append(c.values, text[start:end])
-			at = end
+			start, end := cutField(data, keyEnd)
+			if need = end - at; end > len(data) {
+				break
+			}
+			keys[count], values[count], at = text[keyStart:keyEnd], text[start:end], end
 		}
-		c.unread, c.bytes = data[at:], int64(at)
-		if len(c.keys) > 0 {
+		c.keys, c.values, c.unread, c.bytes = keys[:count], values[:count], data[at:], int64(at)
+		if count > 0 {
 			return nil
 		}
 		if err := c.refill(need); err != nil {

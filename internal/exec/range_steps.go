@@ -48,10 +48,12 @@ func standingFor(rows int64, sample ranges.Sample[Sampled]) ranges.Sample[Sample
 func (d *driver) probeSource(node *plan.Node) *outcome {
 	channel := node.Inputs[0]
 	source := channel.From
+	// How much a combiner leaves cannot be known. If it is more than this, buckets only sort more slowly.
+	shrinkage := int64(1)
 	if source.Kind == plan.Combine {
-		source = source.Inputs[0].From
+		source, shrinkage = source.Inputs[0].From, 3
 	}
-	result := &outcome{cost: source.Input.Bytes + source.Input.Bytes/2}
+	result := &outcome{cost: (source.Input.Bytes + source.Input.Bytes/2) / shrinkage}
 	// How much there is to sort depends on the length of the records, so a first look may ask for a longer one.
 	for range 2 {
 		size := d.sizing.sampleFor(d.sizing.bucketsFor(result.cost), int(node.Count))
@@ -69,7 +71,7 @@ func (d *driver) probeSource(node *plan.Node) *outcome {
 			if rows == 0 {
 				rows = int64(float64(source.Input.Bytes) / perRow)
 			}
-			result.rows, result.cost = rows, sortCost(rows, int64(float64(rows)*(perRow+float64(probed.KeyBytes)/float64(probed.Rows))))
+			result.rows, result.cost = rows, sortCost(rows, int64(float64(rows)*(perRow+float64(probed.KeyBytes)/float64(probed.Rows))))/shrinkage
 		}
 	}
 	return result
@@ -93,7 +95,7 @@ func (d *driver) pickBoundaries(node *plan.Node) *outcome {
 	result := *d.evaluate(global)
 	sampler := global.Inputs[0].From
 	sample := result.samples[0].Values()
-	buckets := min(d.sizing.bucketsFor(result.cost), max(len(sample)/4, 1))
+	buckets := min(d.sizing.bucketsFor(result.cost), max(len(sample), 1))
 	buckets = max(buckets, min(int(sampler.Count), len(sample), d.sizing.maxBuckets))
 	result.route = routeBySample(sample, buckets, layoutOf(sampler.Inputs[0], sampler).tails() > 0)
 	d.monitor.count(node, int64(len(result.route.Starts)))

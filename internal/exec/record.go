@@ -8,7 +8,7 @@ import (
 	"github.com/cleave/cleave/internal/view"
 )
 
-// A stored record is a key and a value, each after its length as a varint:
+// A stored record is a key and a value, each after its length, which is one byte, or 0xFF and four more:
 //
 //	key:    [prefix] order bytes [spelling tail] [second key's tail]
 //	value:  [tag] [weight] payload
@@ -97,7 +97,7 @@ func (r *records) appendTo(dst []byte, i int) []byte {
 }
 
 // recordOverhead is the most that a record takes beside its key and payload.
-const recordOverhead = 2*binary.MaxVarintLen32 + prefixSize + 1 + binary.MaxVarintLen64
+const recordOverhead = 2*longLengthSize + prefixSize + 1 + binary.MaxVarintLen64
 
 func (r *records) size(i int) (bytes int) {
 	if r.keys != nil {
@@ -109,28 +109,30 @@ func (r *records) size(i int) (bytes int) {
 	return bytes
 }
 
+const (
+	longLength     = 0xFF
+	longLengthSize = 5
+)
+
 func appendLength(dst []byte, length int) []byte {
-	if length < 0x80 {
+	if length < longLength {
 		return append(dst, byte(length))
 	}
-	return binary.AppendUvarint(dst, uint64(length))
+	return binary.LittleEndian.AppendUint32(append(dst, longLength), uint32(length))
 }
 
-// cutField returns where the bytes after a length begin and end. The end lies past b if they are cut short.
+// cutField returns where the bytes after a length begin and end. The length itself must be whole.
 func cutField(b []byte, at int) (start, end int) {
-	if at < len(b) && b[at] < 0x80 {
-		return at + 1, at + 1 + int(b[at])
+	if length := int(b[at]); length < longLength {
+		return at + 1, at + 1 + length
 	}
-	return cutLongField(b, at)
+	start = at + longLengthSize
+	return start, start + int(binary.LittleEndian.Uint32(b[at+1:]))
 }
 
-func cutLongField(b []byte, at int) (start, end int) {
-	if at < len(b) {
-		if length, size := binary.Uvarint(b[at:]); size > 0 && length < 1<<31 {
-			return at + size, at + size + int(length)
-		}
-	}
-	return 0, max(at, len(b)) + 1
+// hasLength reports whether the length at an offset is whole.
+func hasLength(b []byte, at int) bool {
+	return at+longLengthSize <= len(b) || at < len(b) && b[at] < longLength
 }
 
 // An unpacker takes stored values apart.

@@ -67,8 +67,8 @@ func (s sizing) pieceFor(buckets int) int {
 	return int(max(int64(s.piece), min(int64(buckets)<<10, s.perThread/8)))
 }
 
-// keysPerBucket is how many keys are sampled for each bucket. With 24, few come out twice their share.
-const keysPerBucket = 24
+// keysPerBucket is how many keys are sampled for each bucket. With 12, few come out twice their share.
+const keysPerBucket = 12
 
 // sampleFor returns the size of a sample. The keys for each part make the predicted sizes worth showing.
 func (s sizing) sampleFor(buckets, parts int) int {

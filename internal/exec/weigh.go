@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cleave/cleave/internal/blocks"
+	"github.com/cleave/cleave/internal/sortkey"
 )
 
 // A Chunk sums up some consecutive rows of ordered data as units, which a cut must not split: keys, or rows.
@@ -74,9 +75,10 @@ func (s *scale) add(c *cursor) error {
 	layout.KeyIsPayload = false
 	s.unpack(layout, c.keys, c.values)
 	open := string(s.key)
+	tails := layout.tails()
 	for i, key := range c.keys {
-		if s.whole {
-			key = layout.head(key)
+		if tails > 0 {
+			key = sortkey.Head(key, tails)
 		}
 		if s.rows > 0 && (!s.whole || key != open) {
 			s.endUnit(open)

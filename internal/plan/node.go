@@ -73,8 +73,9 @@ type Node struct {
 	Transform   op.Transform
 	Indexed     bool // Transform needs each record's index; Collect, its partition
 	NewReducer  op.NewReducer
-	NewCombiner func() op.Combiner
+	NewCombiner func(*op.Task) (partials op.Combiner, identities op.Encoder)
 	Combined    bool // an Aggregate has its Combine
+	Pins        bool // an Aggregate's partial results may point into its records, whatever its functions keep
 	OfNothing   bool // an Aggregate without a key gives a result even for no records
 	Partitioner op.Partitioner
 	Receiver    op.Receiver

@@ -39,12 +39,14 @@ func hasLowByte(s string) bool {
 	if len(s) > 16 {
 		return strings.IndexByte(s, stringEnd) >= 0 || strings.IndexByte(s, stringEscape) >= 0
 	}
-	for i := range len(s) {
-		if s[i] <= stringEscape {
-			return true
-		}
+	// The padding must not count as zeros, and a byte is low if it is zero without its last bit.
+	low, high := view.Load(s)|^uint64(0)<<(8*len(s)), ^uint64(0)
+	if len(s) > 8 {
+		high = view.Load(s[len(s)-8:])
 	}
-	return false
+	const ones = 0x0101010101010101
+	low, high = low&^ones, high&^ones
+	return ((low-ones)&^low|(high-ones)&^high)&(0x80*ones) != 0
 }
 
 // CutString decodes the string at the start of key, and returns what follows it.

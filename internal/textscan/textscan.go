@@ -128,6 +128,13 @@ func (newlines) First(_ State, text string) (int, State) {
 	return -1, 0
 }
 
-func (newlines) Last(text string) (int, State) { return strings.LastIndexByte(text, '\n') + 1, 0 }
+func (newlines) Last(text string) (int, State) {
+	// Only the forward search is vectorized, so it finds the stretch in which to look backwards.
+	const stretch = 4096
+	for len(text) > stretch && strings.IndexByte(text[len(text)-stretch:], '\n') < 0 {
+		text = text[:len(text)-stretch]
+	}
+	return strings.LastIndexByte(text, '\n') + 1, 0
+}
 
 func countLines(text string) int64 { return int64(strings.Count(text, "\n")) }
