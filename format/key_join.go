@@ -7,7 +7,7 @@ import (
 )
 
 // ResolveJoinKeys returns the keys of a join's two sides. Rows match when their order and spelling bytes
-// are equal, which those of a null never are. The keys' Fields agree in all but their names.
+// are equal, which those of a null never are. The keys' Fields agree in all but their names and formats.
 //
 // Columns that have no type on either side match by spelling. Otherwise both take one type, which a spec
 // on either side may declare, and match by value. It is an error if there is no such type.
@@ -41,9 +41,7 @@ func ResolveJoinKeys(ctx context.Context, left, right Table, leftSpecs, rightSpe
 		return nil, nil, err
 	}
 	for i := range lefts {
-		l, r := &leftKey.fields[i], &rightKey.fields[i]
-		l.side, r.side = 'L', 'R'
-		r.Format = l.Format // as recorded for the joined rows; the right side still reads its own
+		leftKey.fields[i].side, rightKey.fields[i].side = 'L', 'R'
 	}
 	return leftKey, rightKey, nil
 }

@@ -229,7 +229,9 @@ func TestJoinKeys(t *testing.T) {
 				}
 			}
 		}
-		if matches != c.matches || !slices.Equal(leftKey.Fields(), rightKey.Fields()) {
+		rightFields := rightKey.Fields()
+		rightFields[0].Format = leftKey.Fields()[0].Format // each side has its own
+		if matches != c.matches || !slices.Equal(leftKey.Fields(), rightFields) {
 			t.Errorf("%v: got %d matches under %v and %v", c, matches, leftKey.Fields(), rightKey.Fields())
 		}
 	}

@@ -232,6 +232,16 @@ func TestLinesTakeTheDirectionOfLike(t *testing.T) {
 	equal(t, tiny.parts(t, "new"), []string{lines("f"), lines("d b")})
 }
 
+// A folder's boundaries say nothing of a key that is read in another format.
+func TestJoinOfAFolderInAnotherFormat(t *testing.T) {
+	t.Chdir(t.TempDir())
+	dayFirst, days := keys("day:date=dmy"), write(t, "days.csv", lines("day 01/02/2026 02/01/2026"))
+	tiny.run(t, table.Partition{Input: in(days), Keys: dayFirst, Output: folder("left", 2)})
+	tiny.run(t, table.Partition{Input: in(days), Output: table.Output{Path: "right", Like: "left"}})
+	join := table.Join{Left: in("left"), Right: in("right"), LeftKeys: dayFirst, RightKeys: keys("day:date=mdy"), Sorted: true}
+	equal(t, tiny.run(t, join).stdout, lines("day 02/01/2026 01/02/2026"))
+}
+
 func TestJoinLike(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s setting) {
 		s.run(t, table.Partition{Input: in(write(t, "old.csv", lines("id 1 5 10 50"))), Keys: keys("id"), Output: folder("old", 2)})
