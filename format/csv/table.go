@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/format/internal/textrows"
 	"github.com/cleave/cleave/internal/textscan"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
@@ -16,9 +17,7 @@ import (
 
 type table struct {
 	*schema
-	textscan.Text[format.Row]
-	files   *storage.FS
-	input   source.Input
+	textrows.Files
 	options Options
 	exact   bool // the input is a folder of parts, with nothing to detect or skip
 
@@ -48,7 +47,7 @@ func open(ctx context.Context, files *storage.FS, options Options, patterns []st
 	if err != nil {
 		return nil, err
 	}
-	t := &table{files: files, input: input, options: options}
+	t := &table{Files: textrows.Files{FS: files, Input: input}, options: options}
 	t.followManifest()
 	t.schema = &schema{style: t.options.style(), origin: input.Name, void: true}
 	t.Text = textscan.Text[format.Row]{Begin: t.begin, UTF16: !t.exact, NewDecoder: t.newDecoder}
@@ -63,8 +62,8 @@ func open(ctx context.Context, files *storage.FS, options Options, patterns []st
 }
 
 func (t *table) followManifest() {
-	if t.input.Manifest != nil {
-		if written := OptionsOf(t.input.Manifest); written.exact {
+	if t.Input.Manifest != nil {
+		if written := OptionsOf(t.Input.Manifest); written.exact {
 			t.options = written
 		}
 	}
@@ -117,7 +116,7 @@ func (t *table) beginFirst(file storage.File, _ int, text string, whole bool) (t
 			"pass --no-header if the file has no header, or --header if that is the column's name", h.name, top.line, i+1, excerpt(t.columns[i].Name))
 	}
 	if r.top > 0 {
-		t.input.Warnings = append(t.input.Warnings, fmt.Sprintf("%s: the header is on line %d; the title above it, %s, is left out",
+		t.Input.Warnings = append(t.Input.Warnings, fmt.Sprintf("%s: the header is on line %d; the title above it, %s, is left out",
 			h.name, top.line, excerpt(strings.TrimRight(r.rows[0].text, string(rune(r.delimiter))))))
 	}
 	return t.layoutOf(r, nil), nil
@@ -194,21 +193,4 @@ func (t *table) match(h head, r reading) ([]int, error) {
 	}
 	return nil, fmt.Errorf("%s has the column %s and %s does not; the header of %s is %s, and all inputs need the same columns (or pass --no-header if they have no header)",
 		has, excerpt(name), lacks, h.name, listNames(given))
-}
-
-func (t *table) Inspect(context.Context, *storage.FS) (source.Input, error) {
-	input := t.input
-	input.Splits, input.Warnings = slices.Clone(input.Splits), slices.Clone(input.Warnings)
-	return input, nil
-}
-
-func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) error {
-	return t.Text.Head(ctx, t.files, t.input.Splits, yield)
-}
-
-func (t *table) Where(place format.Place) string {
-	if place.Line() == 0 || place.FileIndex() >= len(t.input.Splits) {
-		return t.input.Name
-	}
-	return fmt.Sprintf("%s, line %d", t.input.Splits[place.FileIndex()].File.Name(), place.Line())
 }

@@ -7,11 +7,10 @@ package jsonl
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/format/internal/textrows"
 	"github.com/cleave/cleave/internal/textscan"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
@@ -24,10 +23,8 @@ const (
 )
 
 type table struct {
-	textscan.Text[format.Row]
+	textrows.Files
 	*schema
-	files *storage.FS
-	input source.Input
 }
 
 // Open opens files, folders and globs as one table, which is also a [source.Prober] and a [source.Divider].
@@ -44,7 +41,7 @@ func OpenParts(ctx context.Context, files *storage.FS, manifest *shards.Manifest
 	if err != nil {
 		return nil, err
 	}
-	t := &table{files: files, input: input}
+	t := &table{Files: textrows.Files{FS: files, Input: input}}
 	t.Text = textscan.Text[format.Row]{Begin: begin, UTF16: true, NewDecoder: func() textscan.Decoder[format.Row] { return decodeRows }}
 	t.schema = &schema{paths: new(pathList), name: input.Name, newline: "\n"}
 	t.head = func(yield func([]format.Row) bool) error { return t.Head(ctx, yield) }
@@ -66,7 +63,7 @@ func (t *table) findNewline(ctx context.Context) error {
 			return out.Add(strings.HasSuffix(first, "\r"))
 		}
 	}}
-	return lines.Head(ctx, t.files, t.input.Splits, func(crlf []bool) bool {
+	return lines.Head(ctx, t.FS, t.Input.Splits, func(crlf []bool) bool {
 		if crlf[0] {
 			t.newline = "\r\n"
 		}
@@ -78,21 +75,4 @@ func decodeRows(block textscan.Block, out *textscan.Batch[format.Row]) error {
 	return eachRow(block, func(line int64, row string) error {
 		return out.Add(format.Row{Place: format.PlaceOf(block.FileIndex, line), Data: row})
 	})
-}
-
-func (t *table) Inspect(context.Context, *storage.FS) (source.Input, error) {
-	input := t.input
-	input.Splits, input.Warnings = slices.Clone(input.Splits), slices.Clone(input.Warnings)
-	return input, nil
-}
-
-func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) error {
-	return t.Text.Head(ctx, t.files, t.input.Splits, yield)
-}
-
-func (t *table) Where(place format.Place) string {
-	if place.Line() == 0 || place.FileIndex() >= len(t.input.Splits) {
-		return t.input.Name
-	}
-	return fmt.Sprintf("%s, line %d", t.input.Splits[place.FileIndex()].File.Name(), place.Line())
 }
