@@ -263,3 +263,18 @@ func TestTheProfileCanBeWatched(t *testing.T) {
 		t.Errorf("got stages %+v, and then lanes %+v", during.Stages, after.Lanes)
 	}
 }
+
+// The engine itself keeps a Reduce's partial results from batch to batch, whatever the function declares.
+func TestABorrowingReduceKeepsItsPartialResults(t *testing.T) {
+	lines := randomLines(5, 8000)
+	input := writeFile(t, filepath.Join(t.TempDir(), "in.txt"), strings.Join(lines, "\n"))
+	byNumber := cleave.By(func(line string) string { return line[:2] })
+	want := slices.CompactFunc(slices.Sorted(slices.Values(lines)), func(a, b string) bool { return a[:2] == b[:2] })
+	inEverySetup(t, func(t *testing.T, newEnv func(...cleave.Option) *cleave.Env) {
+		env := newEnv(cleave.Memory(8 << 20))
+		least := cleave.ReadLines(env, input).GroupBy(byNumber).Reduce(func(a, b string) string { return min(a, b) }).Borrows()
+		result := least.Sort(byNumber).Collect()
+		execute(t, env)
+		wantEqual(t, "least lines", result.Records(), want)
+	})
+}

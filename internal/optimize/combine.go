@@ -19,7 +19,7 @@ func insertCombiners(r *rewriter) {
 		from, reason := channel.From, "records of one key are merged before they are shuffled"
 		combine := &plan.Node{
 			Kind: plan.Combine, Parallelism: from.Parallelism, Inputs: []*plan.Channel{plan.Pipe(from)},
-			Keys: node.Keys, NewCombiner: node.NewCombiner, Borrows: node.Borrows,
+			Keys: node.Keys, NewCombiner: node.NewCombiner, Borrows: node.Borrows && !node.Pins,
 		}
 		for _, variable := range node.Variables {
 			combine.Variables = append(combine.Variables, &plan.Channel{From: variable.From, Ship: plan.Broadcast, Receiver: variable.Receiver})
