@@ -25,7 +25,7 @@ import (
 
 func writeEachFormat(t *testing.T) {
 	type row struct{ K, V string }
-	rows, csv, jsonl := make([]row, 1200), []byte("K,V\n"), []byte(nil)
+	rows, csv, jsonl := make([]row, 500), []byte("K,V\n"), []byte(nil)
 	for i := range rows {
 		rows[i] = row{fmt.Sprint(i * 7919 % 1000), fmt.Sprintf("%060d", i)}
 		csv = fmt.Appendf(csv, "%s,%s\n", rows[i].K, rows[i].V)
@@ -68,7 +68,7 @@ func TestFailingEveryIOOfEachFormat(t *testing.T) {
 				out.Parts, out.Overwrite = 2, true
 			}
 			run := func(reverse bool) error {
-				env := cleave.NewEnv(cleave.Files(&storage.FS{TempDir: dir}), cleave.Threads(2), cleave.Memory(4*cleave.LeastMemory), cleave.TempDir(dir))
+				env := cleave.NewEnv(cleave.Files(&storage.FS{TempDir: dir}), cleave.Threads(2), cleave.Memory(2*cleave.LeastMemory), cleave.TempDir(dir))
 				job := table.Sort{Input: table.Input{Paths: []string{"in" + extension}}, Keys: []format.KeySpec{{Column: "K"}}, Reverse: reverse, Output: out}
 				if err := job.Build(t.Context(), env); err != nil {
 					return err

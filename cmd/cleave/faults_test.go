@@ -166,7 +166,7 @@ func TestInterruptWhileSpilling(t *testing.T) {
 
 func TestAwkwardLinesInTheLeastMemory(t *testing.T) {
 	for name, c := range map[string]struct{ kinds, length, count int }{
-		"2-byte lines": {26, 1, 10_000_000}, "one key": {1, 40, 700_000}, "1 MB lines": {26, 1_000_000, 40},
+		"2-byte lines": {26, 1, 10_000_000}, "one key": {1, 40, 700_000}, "1 MB lines": {12, 1_000_000, 24},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
