@@ -3,6 +3,7 @@
 package cleave_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,6 +71,19 @@ func TestProgramsInDocs(t *testing.T) {
 		}
 		if ran == 0 {
 			t.Errorf("found no program in %s", page)
+		}
+	}
+}
+
+func TestLinksInDocs(t *testing.T) {
+	pages, _ := filepath.Glob("docs/*.md") // the pattern is valid
+	for _, page := range append(pages, "README.md") {
+		for _, link := range regexp.MustCompile(`\B\[[^]]*\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(readPage(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			heading := regexp.MustCompile("(?im)^#+ " + strings.ReplaceAll(link[2], "-", "[ -]") + "$")
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(readPage(t, target)) {
+				t.Errorf("%s has a broken link %s", page, link[0])
+			}
 		}
 	}
 }
