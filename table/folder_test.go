@@ -115,7 +115,7 @@ func TestLookupOpensOnlyThePartsNeeded(t *testing.T) {
 }
 
 func TestLookupRanges(t *testing.T) {
-	const input = "n,s 10,a 9,b ,c 010,d 2,e 10,f -1,g"
+	const input = "n,s 10,a 9,b ,c 010,d 2,e 10,f -1,g n/a,h"
 	cases := []struct {
 		keys          string
 		key, from, to []any
@@ -133,6 +133,9 @@ func TestLookupRanges(t *testing.T) {
 		{"n:desc", nil, []any{"2"}, []any{"9"}, "b e"},
 		{"n:desc", nil, nil, []any{"2"}, "e g"},
 		{"n:desc:nullsfirst", nil, []any{"10"}, nil, "a d f"},
+		{"n", []any{"n/a"}, nil, nil, "h"},
+		{"n", nil, []any{"m"}, nil, "h"},
+		{"n:text", nil, []any{"9"}, nil, "b h"},
 		{"n:text", []any{"10"}, nil, nil, "a f"},
 		{"n s", []any{"10"}, nil, nil, "a d f"},
 		{"n s", []any{"10", "d"}, nil, nil, "d"},

@@ -27,7 +27,7 @@ type Lookup struct {
 	Folder string `json:"folder"`
 	// Key, From and To are values for the key's leading fields: strings as a user types them, or nil for null.
 	// From is the least value and To the greatest, even under a descending key. A range with an open end
-	// holds no nulls.
+	// holds no nulls, and one of numbers or dates holds no values that do not fit the type.
 	Key    cleave.Bound `json:"key,omitempty"`
 	From   cleave.Bound `json:"from,omitempty"`
 	To     cleave.Bound `json:"to,omitempty"`
@@ -178,6 +178,13 @@ func (l Lookup) interval(manifest *shards.Manifest) (wanted interval, err error)
 		wanted.from = after(manifest, null)
 	} else if !first.NullsFirst && limits[1] == nil {
 		wanted.to = null
+	}
+	if limits[1] == nil && first.Inferred && first.Type != format.TextKey && err == nil {
+		// Values that do not fit come last in either direction, and all start with one byte.
+		var misfit []byte
+		if misfit, err = bound(cleave.Bound{"?"}); err == nil && bytes.Compare(wanted.from, misfit[:1]) < 0 {
+			wanted.to = misfit[:1]
+		}
 	}
 	return wanted, err
 }
