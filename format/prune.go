@@ -1,11 +1,16 @@
 package format
 
-import "github.com/cleave/cleave/source"
+import (
+	"context"
+
+	"github.com/cleave/cleave/source"
+)
 
 // A CellSource is rows that can be read and taken apart, but not written. Every Table is one.
 type CellSource interface {
 	source.Source[Row]
-	// NewCellReader and Where are those of [Table].
+	// These are as in [Table].
+	Head(ctx context.Context, yield func(batch []Row) bool) error
 	NewCellReader(columns []Column) CellReader
 	Where(Place) string
 }

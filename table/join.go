@@ -130,8 +130,9 @@ func warnOfSpaces(ctx context.Context, env *cleave.Env, sides [2]format.Table, k
 	const rowsToSee = 1000
 	fields := keys[0].Fields()
 	var warnings [2][]string
-	for side, rows := range sides {
+	for side, whole := range sides {
 		columns := keys[side].Columns()
+		rows := format.Prune(whole, columns)
 		read, cells, seen := rows.NewCellReader(columns), newCells(len(columns)), 0
 		warnings[side] = make([]string, len(columns))
 		_ = rows.Head(ctx, func(batch []format.Row) bool {

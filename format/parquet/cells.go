@@ -24,15 +24,18 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 	// A step passes one leaf, and sets a cell from it unless that is -1.
 	type step struct {
 		*leaf
-		cell  int
-		again bool // the next step is on the same leaf
+		cell     int
+		again    bool // the next step is on the same leaf
+		plainInt bool // the value is a cell's Int as it stands
 	}
 	var steps []step
 	for i := range s.leaves {
 		first := len(steps)
 		for cell, column := range columns {
 			if column.Index == i {
-				steps = append(steps, step{&s.leaves[i], cell, true})
+				l := &s.leaves[i]
+				exact := l.kind == kindInteger || l.kind == kindDecimal
+				steps = append(steps, step{l, cell, true, exact && l.physical < spec.ByteArray && !l.unsigned})
 			}
 		}
 		if len(steps) == first {
@@ -52,25 +55,38 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 	return func(data string, cells []format.Cell) error {
 		maker.text = maker.text[:0]
 		at := 0
-		for _, step := range steps {
+		for i := range steps {
+			step := &steps[i]
 			if step.maxRep > 0 {
 				at = step.skip(data, at)
 				continue
 			}
-			def, value, end := step.entry(data, at)
+			start, end := step.shortValue(data, at)
+			if start == 0 {
+				var def byte
+				var value string
+				def, value, end = step.entry(data, at)
+				if start = end - len(value); def < step.maxDef {
+					start = -1
+				}
+			}
 			if end > len(data) {
 				return errForeignRow
 			} else if !step.again {
 				at = end
 			}
-			switch {
-			case step.cell < 0:
-			case def < step.maxDef:
-				cells[step.cell] = format.Cell{}
+			if step.cell < 0 {
+				continue
+			}
+			switch cell := &cells[step.cell]; {
+			case start < 0:
+				*cell = format.Cell{}
 			case step.kind == kindBytes:
-				cells[step.cell] = format.Cell{Kind: format.TextCell, Text: value}
+				*cell = format.Cell{Kind: format.TextCell, Text: data[start:end]}
+			case step.plainInt:
+				*cell = format.Cell{Kind: format.DecimalCell, Int: signedOf(data[start:end]), Scale: int32(step.scale)}
 			default:
-				maker.set(&cells[step.cell], &step.valueType, value)
+				maker.set(cell, &step.valueType, data[start:end])
 			}
 		}
 		return nil

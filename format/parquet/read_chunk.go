@@ -217,6 +217,9 @@ func (c *chunkReader) takeValues(v *vector, count int) (err error) {
 		return nil
 	}
 	dictionary := c.dictionary
+	if width == 8 {
+		return lookUpWords(fixed, dictionary, v.indexes)
+	}
 	for i, index := range v.indexes {
 		from := int(index) * width
 		if from >= len(dictionary) {
@@ -226,6 +229,18 @@ func (c *chunkReader) takeValues(v *vector, count int) (err error) {
 		} else {
 			copy(fixed[i*width:], dictionary[from:from+width])
 		}
+	}
+	return nil
+}
+
+// lookUpWords decodes values of 8 bytes. Its loop is so short that many cache misses overlap.
+func lookUpWords(dst, dictionary []byte, indexes []uint32) error {
+	words, values := view.Slice[[8]byte](dictionary), view.Slice[[8]byte](dst)[:len(indexes)]
+	for i, index := range indexes {
+		if int(index) >= len(words) {
+			return errIndex
+		}
+		values[i] = words[index]
 	}
 	return nil
 }

@@ -119,8 +119,9 @@ func (s *schema) Format(sortedBy []format.SortColumn) cleave.Format[format.Row] 
 const extension = ".parquet"
 
 func (s *schema) wrap(sorting []spec.SortingColumn) func(io.Writer, int, int64) (io.WriteCloser, error) {
+	spares := new(writerSpares)
 	return func(w io.Writer, threads int, memory int64) (io.WriteCloser, error) {
-		return newWriter(w, s, sorting, max(threads, 1), memory), nil
+		return newWriter(w, s, spares, sorting, max(threads, 1), memory), nil
 	}
 }
 

@@ -235,13 +235,17 @@ func (t *table) Where(place format.Place) string {
 	return fmt.Sprintf("%s, row %d", t.files[place.FileIndex()].Name(), place.Line())
 }
 
-func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) (err error) {
-	s, err := t.Scan(ctx, t.input.Splits, source.Options{Lend: true, MaxRecord: textscan.LongestRow(t.fs.Memory)})
+func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) error {
+	return t.all.Head(ctx, yield)
+}
+
+func (s *selection) Head(ctx context.Context, yield func(batch []format.Row) bool) error {
+	started, err := s.Scan(ctx, s.input.Splits, source.Options{Lend: true, MaxRecord: textscan.LongestRow(s.table.fs.Memory)})
 	if err != nil {
 		return err
 	}
 	enough := errors.New("enough")
-	for r := s.NewReader(); err == nil; {
+	for r := started.NewReader(); err == nil; {
 		if _, err = r.Claim(); err == nil {
 			err = r.Read(func(batch []format.Row) error {
 				if !yield(batch) {
@@ -254,7 +258,7 @@ func (t *table) Head(ctx context.Context, yield func(batch []format.Row) bool) (
 		}
 	}
 	if errors.Is(err, enough) {
-		return s.Close()
+		return started.Close()
 	}
-	return errors.Join(err, s.Close())
+	return errors.Join(err, started.Close())
 }

@@ -238,3 +238,13 @@ func BenchmarkRewrite(b *testing.B) {
 		must(0, w.Close())
 	}
 }
+
+func TestAWriterLeavesNoTraceInTheNext(t *testing.T) {
+	orders, reused := randomOrders(6000), parquet.Format[order]()
+	for i, count := range []int{6000, 10, 0, 3000, 6000} {
+		memory := []int64{1 << 30, 1 << 20}[i%2]
+		if !bytes.Equal(encode(reused, orders[:count], 2, memory), encode(parquet.Format[order](), orders[:count], 2, memory)) {
+			t.Errorf("file %d depends on those before it", i)
+		}
+	}
+}

@@ -21,6 +21,7 @@ type dictionary struct {
 	entries []dictionaryEntry
 	slots   []uint16 // an open-addressed table of numbers plus one
 	seen    int
+	touched uint32 // keeps the loads of fetch
 }
 
 type dictionaryEntry struct {
@@ -40,6 +41,9 @@ func (d *dictionary) number(numbers []int32, t *valueType, values []byte, maxByt
 		d.slots = make([]uint16, 64)
 	}
 	entriesBefore, bytesBefore := len(d.entries), len(d.plain)
+	if len(d.entries) < len(values)/4 {
+		d.fetch()
+	}
 	slots := d.slots
 	shift := bits.LeadingZeros64(uint64(len(slots) - 1))
 	for at := 0; at < len(values); {
@@ -78,6 +82,19 @@ func (d *dictionary) number(numbers []int32, t *valueType, values []byte, maxByt
 	}
 	d.seen += len(numbers)
 	return numbers, true
+}
+
+// fetch reads the tables in order. Other leaves' pages have pushed them out of the cache, and lookups would
+// bring them back one miss at a time.
+func (d *dictionary) fetch() {
+	var sum uint32
+	for i := 0; i < len(d.slots); i += cacheLine / view.SizeOf[uint16]() {
+		sum += uint32(d.slots[i])
+	}
+	for i := 0; i < len(d.entries); i += cacheLine / view.SizeOf[dictionaryEntry]() {
+		sum += d.entries[i].size
+	}
+	d.touched = sum
 }
 
 func slotOf(word uint64, shift int) int {

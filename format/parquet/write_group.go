@@ -7,6 +7,8 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 )
 
+const cacheLine = 64
+
 // A block is some whole rows, each after its length.
 type block struct {
 	data    []byte
@@ -26,6 +28,7 @@ type groupEncoder struct {
 	pages   pageEncoder
 	numbers []int32
 	indexes []byte
+	touched byte // keeps the loads that fetch a block into cache
 	done    chan error
 }
 
@@ -79,6 +82,10 @@ func (g *groupEncoder) gather(b block) (err error) {
 			err = errForeignRow
 		}
 	}()
+	// Taking one leaf of every row would wait for each cache line in turn; this pass has them all fetched.
+	for at := 0; at < len(b.data); at += cacheLine {
+		g.touched += b.data[at]
+	}
 	for i := range g.chunks {
 		g.chunks[i].gather(&g.leaves[i], b.data, b.offsets)
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/cleave/cleave/internal/view"
 )
 
 // gather appends one field of each row to p. The fields start in data at the offsets, which it advances.
@@ -36,8 +38,9 @@ func (p *page) gatherShort(maxDef byte, width int, defs, data []byte, offsets []
 			move(values, to, data, int(at))
 			offsets[i], to = at+uint32(width), to+width
 		}
+	} else if defs = defs[:len(offsets)]; width == 8 {
+		to += 8 * gatherWords(view.Slice[[8]byte](values[to:]), maxDef, defs, data, offsets)
 	} else {
-		defs = defs[:len(offsets)]
 		for i, at := range offsets {
 			def, size := data[at], width
 			if def != maxDef {
@@ -49,6 +52,21 @@ func (p *page) gatherShort(maxDef byte, width int, defs, data []byte, offsets []
 		}
 	}
 	p.values = values[:to]
+}
+
+// gatherWords is gatherShort for the commonest leaves: optional, and of 8 bytes. It counts the values.
+func gatherWords(values [][8]byte, maxDef byte, defs, data []byte, offsets []uint32) (count int) {
+	defs = defs[:len(offsets)]
+	for i, at := range offsets {
+		field := (*[9]byte)(data[at : int(at)+9])
+		defs[i], values[count] = field[0], [8]byte(field[1:])
+		present := 0
+		if field[0] == maxDef {
+			present = 1
+		}
+		offsets[i], count = at+1+8*uint32(present), count+present
+	}
+	return count
 }
 
 func (p *page) gatherTexts(maxDef byte, defs, data []byte, offsets []uint32) {

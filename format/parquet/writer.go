@@ -7,19 +7,25 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/cleave/cleave/internal/slab"
 )
 
 const (
-	groupRows       = 1 << 17
-	groupBytes      = 32 << 20
-	leastGroupBytes = 256 << 10
-	blockBytes      = 64 << 10
-	pageBytes       = 256 << 10
-	leastPageBytes  = 4 << 10
-	createdBy       = "cleave version 1"
+	groupRows         = 1 << 17
+	groupBytes        = 32 << 20
+	leastGroupBytes   = 256 << 10
+	leastBlockBytes   = 64 << 10
+	mostBlockBytes    = 512 << 10
+	blockBytesPerLeaf = 1536 // a visit to a leaf's page is to bring many values
+	arenaBytes        = 8 << 20
+	pageBytes         = 256 << 10
+	leastPageBytes    = 4 << 10
+	createdBy         = "cleave version 1"
 )
 
 // A writer turns length-prefixed rows into a Parquet file. It collects a row group, has a goroutine encode it,
@@ -33,20 +39,36 @@ type writer struct {
 	memory  int64
 
 	maxGroupBytes int64
+	blockBytes    int
 	filling       *groupEncoder
 	encoding      []*groupEncoder // oldest first
-	spareEncoders []*groupEncoder
-	spareBlocks   []block
+	spare
+	spares *writerSpares
 
 	groups []encodedStruct
 	rows   int64
 	err    error
 }
 
-func newWriter(w io.Writer, s *schema, sorting []spec.SortingColumn, threads int, memory int64) *writer {
-	pw := &writer{schema: s, sorting: sorting, out: bufio.NewWriterSize(w, 16<<10), threads: threads, memory: memory}
+// A spare is the buffers that a writer is not using.
+type spare struct {
+	spareEncoders []*groupEncoder
+	spareBlocks   []block
+	arena         []byte // for more blocks
+}
+
+// writerSpares hands a *spare from a closed writer to the next of the same schema. For a folder of small
+// parts, fresh buffers would cost as much as the encoding.
+type writerSpares = sync.Pool
+
+func newWriter(w io.Writer, s *schema, spares *writerSpares, sorting []spec.SortingColumn, threads int, memory int64) *writer {
+	pw := &writer{schema: s, spares: spares, sorting: sorting, out: bufio.NewWriterSize(w, 16<<10), threads: threads, memory: memory}
 	// A group takes its rows, as much again for pages that do not compress, and buffers.
 	pw.maxGroupBytes = max(min(groupBytes, memory/3), leastGroupBytes)
+	pw.blockBytes = max(min(len(s.leaves)*blockBytesPerLeaf, mostBlockBytes, int(pw.maxGroupBytes/32)), leastBlockBytes)
+	if left, ok := spares.Get().(*spare); ok {
+		pw.spare = *left
+	}
 	pw.put([]byte(magic))
 	return pw
 }
@@ -74,12 +96,12 @@ func (w *writer) collect(data []byte) []byte {
 		w.filling = w.newEncoder()
 	}
 	g := w.filling
-	if len(g.blocks) == 0 || len(g.blocks[len(g.blocks)-1].data) >= blockBytes {
+	if len(g.blocks) == 0 || len(g.blocks[len(g.blocks)-1].data) >= w.blockBytes {
 		g.blocks = append(g.blocks, w.newBlock())
 	}
 	b := &g.blocks[len(g.blocks)-1]
 	offsets, base, end := b.offsets, len(b.data), 0
-	for most := len(offsets) + groupRows - g.rows; end < len(data) && base+end < blockBytes && len(offsets) < most; {
+	for most := len(offsets) + groupRows - g.rows; end < len(data) && base+end < w.blockBytes && len(offsets) < most; {
 		size, n := uint64(data[end]), 1
 		if size >= 0x80 {
 			size, n = binary.Uvarint(data[end:])
@@ -100,21 +122,21 @@ func (w *writer) collect(data []byte) []byte {
 	copy(b.data[base:], data)
 	g.rows += rows
 	g.bytes += int64(end + 4*rows)
-	if g.rows == groupRows || g.bytes >= w.maxGroupBytes && len(b.data) >= blockBytes {
+	if g.rows == groupRows || g.bytes >= w.maxGroupBytes && len(b.data) >= w.blockBytes {
 		w.submit()
 	}
 	return data[end:]
 }
 
 func (w *writer) newEncoder() *groupEncoder {
+	var g *groupEncoder
 	if last := len(w.spareEncoders) - 1; last >= 0 {
-		g := w.spareEncoders[last]
-		w.spareEncoders = w.spareEncoders[:last]
-		return g
+		g, w.spareEncoders = w.spareEncoders[last], w.spareEncoders[:last]
+	} else {
+		g = &groupEncoder{leaves: w.schema.leaves, done: make(chan error, 1)}
 	}
-	leaves := w.schema.leaves
-	size := max(min(pageBytes, int(w.maxGroupBytes)/4/len(leaves)), leastPageBytes)
-	return &groupEncoder{leaves: leaves, pageBytes: size, done: make(chan error, 1)}
+	g.pageBytes = max(min(pageBytes, int(w.maxGroupBytes)/4/len(g.leaves)), leastPageBytes)
+	return g
 }
 
 func (w *writer) newBlock() block {
@@ -123,9 +145,21 @@ func (w *writer) newBlock() block {
 		w.spareBlocks = w.spareBlocks[:last]
 		return b
 	} else if blocks := w.filling.blocks; len(blocks) > 0 {
-		return block{make([]byte, 0, blockBytes+blockBytes/8), make([]uint32, 0, len(blocks[0].offsets)*9/8)}
+		return block{w.carve(w.blockBytes + w.blockBytes/8), make([]uint32, 0, len(blocks[0].offsets)*9/8)}
 	}
 	return block{} // a tiny file gets a tiny block
+}
+
+// carve returns an empty buffer. Once a large row group is under way, it lies in huge pages.
+func (w *writer) carve(size int) (buffer []byte) {
+	if len(w.arena) < size {
+		if w.filling.bytes < arenaBytes/8 || w.maxGroupBytes < groupBytes {
+			return make([]byte, 0, size)
+		}
+		w.arena = slab.Make[byte](arenaBytes, arenaBytes)
+	}
+	buffer, w.arena = w.arena[:0:size], w.arena[size:]
+	return buffer
 }
 
 // submit starts on the full row group, and writes as many earlier ones as make room for the next.
@@ -167,7 +201,7 @@ func (w *writer) writeOldest() {
 	w.groups = append(w.groups, encodedStruct{w.marshal(&meta)})
 	w.rows += meta.NumRows
 	for _, b := range g.blocks {
-		if cap(b.data) <= 2*blockBytes {
+		if cap(b.data) <= 2*w.blockBytes {
 			w.spareBlocks = append(w.spareBlocks, block{b.data[:0], b.offsets[:0]})
 		}
 	}
@@ -192,7 +226,10 @@ func (w *writer) Close() error {
 	for len(w.encoding) > 0 {
 		w.writeOldest()
 	}
-	w.filling, w.spareEncoders, w.spareBlocks = nil, nil, nil
+	if w.err == nil {
+		w.spares.Put(new(w.spare))
+	}
+	w.filling, w.spare = nil, spare{}
 	orders := make([]spec.ColumnOrder, len(w.schema.leaves))
 	fill(orders, spec.ColumnOrder{Value: &spec.TypeDefinedOrder{}})
 	data := w.marshal(&footer[encodedStruct]{
