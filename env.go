@@ -46,9 +46,11 @@ const (
 // NewEnv returns an empty job.
 func NewEnv(options ...Option) *Env {
 	env := &Env{name: "cleave", parallelism: 1}
-	env.config.Files = &storage.FS{}
 	for _, option := range options {
 		option(env)
+	}
+	if env.config.Files == nil {
+		env.config.Files = &storage.FS{TempDir: env.config.TempDir, Memory: env.config.Memory}
 	}
 	return env
 }

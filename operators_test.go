@@ -278,3 +278,35 @@ func TestABorrowingReduceKeepsItsPartialResults(t *testing.T) {
 		wantEqual(t, "least lines", result.Records(), want)
 	})
 }
+
+func TestLongSharedPrefixesAreSplitInOneMove(t *testing.T) {
+	shared := strings.Repeat("x", 40_000)
+	lines := mapped(rand.New(rand.NewPCG(2, 2)).Perm(60), func(i int) string { return shared + fmt.Sprint(i) })
+	lines = append(lines, shared[:700]+"y", shared[:700])
+	env := cleave.NewEnv(cleave.Memory(1<<20), cleave.TempDir(t.TempDir()))
+	sorted := cleave.FromSlice(env, lines).Sort(wholeLine).Collect()
+	report := execute(t, env)
+	wantEqual(t, "lines", sorted.Records(), slices.Sorted(slices.Values(lines)))
+	if size := int64(len(lines) * len(shared)); report.SpilledBytes > 5*size {
+		t.Errorf("%d bytes spilled for %d", report.SpilledBytes, size)
+	}
+}
+
+func TestCountsOfManyKeys(t *testing.T) {
+	const keys = 100_000
+	var numbers []int
+	for round := range 4 {
+		numbers = append(numbers, upTo(keys)[:keys>>round]...)
+	}
+	rand.New(rand.NewPCG(3, 3)).Shuffle(len(numbers), func(i, j int) { numbers[i], numbers[j] = numbers[j], numbers[i] })
+	want := make([]cleave.Counted[int], keys)
+	for _, n := range numbers {
+		want[n] = cleave.Counted[int]{First: n, Count: want[n].Count + 1}
+	}
+	for _, memory := range []int64{30 << 20, 0} {
+		env := cleave.NewEnv(cleave.Threads(1), cleave.Memory(memory))
+		counts := cleave.Count(cleave.FromSlice(env, numbers).PartitionByRange(wholeNumber).GroupBy(wholeNumber)).Collect()
+		execute(t, env)
+		wantEqual(t, "counts", counts.Records(), want)
+	}
+}

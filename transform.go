@@ -6,6 +6,7 @@ import (
 
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/source"
 )
 
 // transform adds a step that turns each batch into another, in the memory of the one before.
@@ -67,7 +68,12 @@ func (d DataSet[T]) filter(name string, keep func(*op.Task, *T) bool) DataSet[T]
 func FlatMap[T, U any](in DataSet[T], f func(record T, emit func(U)) error) DataSet[U] {
 	open := func(_ *op.Task, _ bool, emit op.Emit) op.Emit {
 		out := &outbox[U]{emit: emit}
-		add := func(record U) { out.add(record) }
+		// This is outbox.add, which a closure could not inline.
+		add := func(record U) {
+			if out.records = append(out.records, record); len(out.records) >= source.BatchSize {
+				check(out.Flush())
+			}
+		}
 		return func(batch op.Batch) error {
 			for _, record := range recordsOf[T](batch) {
 				if err := f(record, add); err != nil {

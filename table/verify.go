@@ -83,7 +83,7 @@ func (c Check) newSurvey(files *storage.FS, sorted bool) survey {
 	each := memory / 2 / threads
 	return survey{sorted: sorted, unique: c.Unique, threads: int(threads), options: source.Options{
 		Files: files, Threads: 1, Memory: each, PieceBytes: int(min(each/16, 256<<10)),
-		MaxRecord: int(min(max(memory/16, 4<<20), 512<<20)), Separate: true, Lend: true,
+		MaxRecord: textscan.LongestRow(memory), Separate: true, Lend: true,
 	}}
 }
 

@@ -1,7 +1,10 @@
 package exec
 
 import (
+	"cmp"
 	"encoding/binary"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cleave/cleave/internal/hashtable"
 	"github.com/cleave/cleave/internal/op"
@@ -17,12 +20,10 @@ import (
 type joinTable struct {
 	side    int
 	keys    hashtable.Table
-	chains  []chain // by key
+	firsts  []uint64 // by key
 	entries []byte
-	memory  []byte // of chains
+	memory  []byte // of firsts
 }
-
-type chain struct{ first, last uint64 }
 
 const (
 	entryHeader = 12
@@ -61,43 +62,65 @@ func (s *stage) buildTables() (tables map[int]*joinTable, free func(), err error
 	return tables, free, nil
 }
 
+// build numbers the keys while another goroutine copies the payloads, and then links the two.
 func (j *joinTable) build(s *stage, data *Data) error {
 	j.keys.Reserve(int(data.Rows))
-	j.memory = slab.New(int(data.Rows) * view.SizeOf[chain]())
-	j.chains = view.Slice[chain](j.memory)
 	j.entries = slab.New(1 + int(data.bytes()+data.Rows*entryHeader))[:1] // cursor 0 is the end
+	memory := slab.New(int(data.Rows) * view.SizeOf[uint32]())
+	defer slab.Free(memory)
+	ids := view.Slice[uint32](memory)
 
-	c := &cursor{store: s.store, window: 2 * s.piece, spans: data.spans(), at: -1}
-	defer c.free()
-	var unpacker unpacker
-	var ids []uint32
-	for c.seek(0, data.Rows); s.ctx.Err() == nil; {
-		if more, err := c.next(); !more {
-			return err
-		}
-		unpacker.unpack(data.Layout, c.keys, c.values)
+	var copying errgroup.Group
+	copying.Go(func() error {
+		var unpacker unpacker
+		return s.readAll(data, func(c *cursor) {
+			unpacker.unpack(data.Layout, c.keys, c.values)
+			for _, payload := range c.values {
+				j.entries = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(j.entries, 0), uint32(len(payload)))
+				j.entries = append(j.entries, payload...)
+			}
+		})
+	})
+	err := s.readAll(data, func(c *cursor) {
 		for i, key := range c.keys {
 			c.keys[i] = data.Layout.unprefixed(key)
 		}
-		ids = resized(ids, len(c.keys))
-		j.keys.Assign(c.keys, ids)
-		for i, id := range ids {
-			j.append(&j.chains[id], c.values[i])
+		j.keys.Assign(c.keys, ids[c.row-int64(len(c.keys)):c.row])
+	})
+	if err = cmp.Or(copying.Wait(), err); err == nil {
+		j.link(ids)
+	}
+	return err
+}
+
+func (s *stage) readAll(data *Data, visit func(*cursor)) (err error) {
+	defer rescue(nil, &err)
+	c := &cursor{store: s.store, window: 2 * s.piece, spans: data.spans(), at: -1}
+	defer c.free()
+	for c.seek(0, data.Rows); s.ctx.Err() == nil; visit(c) {
+		if more, err := c.next(); !more {
+			return err
 		}
 	}
 	return s.ctx.Err()
 }
 
-func (j *joinTable) append(chain *chain, payload string) {
-	cursor := uint64(len(j.entries))
-	j.entries = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(j.entries, 0), uint32(len(payload)))
-	j.entries = append(j.entries, payload...)
-	if chain.first == 0 {
-		chain.first = cursor
-	} else {
-		binary.LittleEndian.PutUint64(j.entries[chain.last:], cursor)
+// link chains the entries, given the key of each.
+func (j *joinTable) link(ids []uint32) {
+	j.memory = slab.New(2 * j.keys.Len() * view.SizeOf[uint64]())
+	cursors := view.Slice[uint64](j.memory)
+	j.firsts = cursors[:j.keys.Len()]
+	lasts := cursors[j.keys.Len():] // which stay untouched for keys that do not repeat
+	cursor, next := uint64(1), uint32(0)
+	for _, id := range ids {
+		if id == next {
+			j.firsts[id], next = cursor, next+1
+		} else {
+			binary.LittleEndian.PutUint64(j.entries[cmp.Or(lasts[id], j.firsts[id]):], cursor)
+			lasts[id] = cursor
+		}
+		cursor += entryHeader + uint64(binary.LittleEndian.Uint32(j.entries[cursor+8:]))
 	}
-	chain.last = cursor
 }
 
 func (j *joinTable) Value(cursor uint64) (value string, next uint64) {
@@ -128,7 +151,7 @@ func (t *thread) newProbing(node *plan.Node, table *joinTable, lend bool, emit o
 		// These loops do nothing but load, so that their cache misses overlap.
 		for i, id := range ids {
 			if cursors[i] = 0; id != hashtable.Missing {
-				cursors[i] = table.chains[id].first
+				cursors[i] = table.firsts[id]
 			}
 		}
 		for _, cursor := range cursors {

@@ -138,12 +138,7 @@ func Merge(results []*Result, sampleSize int) *Result {
 		all.Chunks, all.Hot = append(all.Chunks, result.Chunks...), heaviest(append(all.Hot, result.Hot...))
 		all.Picked, all.Surveys = append(all.Picked, result.Picked...), append(all.Surveys, result.Surveys...)
 		all.Sizes, all.Parts = append(all.Sizes, result.Sizes...), append(all.Parts, result.Parts...)
-		for part, seen := range result.Seen {
-			if earlier, ok := all.Seen[part]; ok {
-				seen = SeenPart{earlier.Row, earlier.Key, earlier.Bytes + seen.Bytes}
-			}
-			all.Seen[part] = seen
-		}
+		addSeen(all.Seen, result.Seen)
 	}
 	if data != nil {
 		all.Data = concat(data...)

@@ -142,14 +142,23 @@ func (t *thread) observe(c *cursor) {
 	if !t.work.Input.Bucketed {
 		return
 	}
-	row := c.row - int64(len(c.keys))
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	seen, known := t.seen[t.part]
-	if !known || row < seen.Row {
+	seen, known := t.seenParts[t.part]
+	if !known { // a thread's rows only ascend
 		key := t.work.Input.Layout.unprefixed(t.work.Input.Layout.head(c.keys[0]))
-		seen.Row, seen.Key = row, strings.Clone(key[:min(len(key), shownKeyBytes)])
+		seen.Row, seen.Key = c.row-int64(len(c.keys)), strings.Clone(key[:min(len(key), shownKeyBytes)])
 	}
 	seen.Bytes += c.bytes
-	t.seen[t.part] = seen
+	t.seenParts[t.part] = seen
+}
+
+// addSeen adds what was seen of some partitions to what was seen elsewhere.
+func addSeen(all, more map[int]SeenPart) {
+	for part, seen := range more {
+		if other, known := all[part]; known && other.Row <= seen.Row {
+			seen = SeenPart{other.Row, other.Key, other.Bytes + seen.Bytes}
+		} else {
+			seen.Bytes += other.Bytes
+		}
+		all[part] = seen
+	}
 }

@@ -69,6 +69,7 @@ func (d *driver) fill(o *output) {
 	if !channel.Placed {
 		work.Parts = 0
 	}
+	work.WriterThreads, work.WriterMemory = d.sizing.threads, d.sizing.writer
 	if o.staging != nil {
 		work.Location = o.staging.Location()
 	}
@@ -83,7 +84,7 @@ func (d *driver) commit(o *output) {
 	for _, part := range o.parts {
 		shown := profile.Part{Rows: part.Rows, Bytes: part.Bytes}
 		if part.First != nil {
-			shown.From = shortened(part.First.Values)
+			shown.From = shortened(part.First.Values, shownKeyBytes)
 		}
 		written.Parts = append(written.Parts, shown)
 		d.monitor.count(o.node, part.Rows)

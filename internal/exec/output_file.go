@@ -64,7 +64,7 @@ func (k *sink) createFile(part *shards.Part, index int) (*outputFile, error) {
 		}
 	}
 	var err error
-	if file.encoder, err = newFileEncoder(stored, output.Format, k.sizing.threads, k.sizing.writer); err != nil {
+	if file.encoder, err = newFileEncoder(stored, output.Format, k.work.WriterThreads, k.work.WriterMemory); err != nil {
 		file.abort()
 		return nil, err
 	}

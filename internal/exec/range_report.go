@@ -109,7 +109,7 @@ func heavyBuckets(route *Route, data *Data) (hot []Sampled) {
 		if bucket > 0 {
 			key = route.Starts[bucket-1]
 		}
-		if heavy && len(key) < sampledKeyBytes {
+		if heavy {
 			hot = heaviest(append(hot, Sampled{key, data.Spans[bucket].Rows}))
 		}
 	}
@@ -130,14 +130,14 @@ func (r *rangeReport) show(key string) []string {
 	if text, _, ok := sortkey.CutString(key); r.closed && ok {
 		key = text
 	}
-	return shortened(r.key.Show(key))
+	return shortened(r.key.Show(key), shownKeyBytes)
 }
 
-func shortened(values []string) []string {
+func shortened(values []string, most int) []string {
 	values = slices.Clone(values)
 	for i, value := range values {
-		if len(value) > shownKeyBytes {
-			values[i] = value[:shownKeyBytes] + "…"
+		if len(value) > most {
+			values[i] = value[:most] + "…"
 		}
 	}
 	return values

@@ -97,7 +97,7 @@ func (d *driver) pickBoundaries(node *plan.Node) *outcome {
 	sample := result.samples[0].Values()
 	buckets := min(d.sizing.bucketsFor(result.cost), max(len(sample), 1))
 	buckets = max(buckets, min(int(sampler.Count), len(sample), d.sizing.maxBuckets))
-	result.route = routeBySample(sample, buckets, layoutOf(sampler.Inputs[0], sampler).tails() > 0)
+	result.route = routeBySample(sample, buckets, Sampling{KeyBytes: sampledKeyBytes, Tails: layoutOf(sampler.Inputs[0], sampler).tails()})
 	d.monitor.count(node, int64(len(result.route.Starts)))
 	return &result
 }

@@ -3,8 +3,10 @@ package exec
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/cleave/cleave/internal/blocks"
+	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/ranges"
 )
 
@@ -56,17 +58,28 @@ func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
 	}
 	buckets := max(s.sizing.bucketsFor(sortCost(whole.Rows, whole.Bytes)), 4)
 	sampling := Sampling{Size: s.sizing.sampleFor(buckets, 0), KeyBytes: keyBytes, Tails: tails}
-	drawn, err := s.runOn(whole, &Work{Step: stepSample, Sample: sampling})
+	sample, shared, err := s.sampleSpan(whole, sampling)
+	switch {
+	case err != nil:
+	case shared.allEqual() && tails > 0:
+		whole.Order = oneHead
+		return s.split(whole, tails, keyBytes)
+	case shared.allEqual():
+		whole.Order = inOrder
+		return []span{whole}, nil
+	case len(shared.prefix) > keyBytes/2:
+		sampling.Skip = len(shared.prefix)
+		sample, _, err = s.sampleSpan(whole, sampling)
+	}
 	if err != nil {
 		return nil, err
 	}
-	route := routeBySample(ranges.Merge(sampling.Size, drawn.Samples...).Values(), buckets, tails > 0)
-	moved, err := s.runOn(whole, &Work{Step: stepMove, Route: route, Sample: Sampling{Tails: tails}})
+	moved, err := s.moveSpan(whole, routeBySample(sample, buckets, sampling), sampling)
 	if err != nil {
 		return nil, err
 	}
 	var spans []span
-	for _, part := range moved.Data.spans() {
+	for _, part := range moved.spans() {
 		part.first += whole.first
 		if part.Rows == 0 {
 			continue
@@ -80,8 +93,8 @@ func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
 		}
 		spans = append(spans, parts...)
 	}
-	if !slices.ContainsFunc(spans, func(part span) bool { return part.sets[0] == moved.Data.Sets[0] }) {
-		moved.Data.Sets[0].Free()
+	if !slices.ContainsFunc(spans, func(part span) bool { return part.sets[0] == moved.Sets[0] }) {
+		moved.Sets[0].Free()
 	}
 	for i := range spans {
 		spans[i].glued = spans[i].glued || withinGroup && i > 0
@@ -89,45 +102,77 @@ func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
 	return spans, nil
 }
 
-// runOn runs a step over the records of one span, in the order in which they are stored.
-func (s *stage) runOn(whole span, work *Work) (*Result, error) {
-	work.Name, work.Nodes, work.Layout = "Split large buckets", s.work.Nodes[:1], s.work.Input.Layout
-	work.Input = &Data{Layout: work.Layout, Rows: whole.Rows, Spans: []Span{whole.Span}}
-	inner := s.newStage(s.ctx, work, work.All())
-	defer inner.cancel()
-	inner.index = s.monitor.stageStarted(work, whole.Bytes)
-	defer s.monitor.stageEnded(inner.index)
-
-	var exchange *exchange
-	if work.Step == stepMove {
-		var err error
-		if exchange, err = inner.newExchange(); err != nil {
-			return nil, err
-		}
+// stageOn returns a stage over the records of one span, in the order in which they are stored, and its end.
+func (s *stage) stageOn(whole span, route *Route, sampling Sampling) (inner *stage, end func()) {
+	layout := s.work.Input.Layout
+	work := &Work{
+		Name: "Split large buckets", Nodes: s.work.Nodes[:1], Layout: layout, Route: route, Sample: sampling,
+		Input: &Data{Layout: layout, Rows: whole.Rows, Spans: []Span{whole.Span}},
 	}
-	reservoirs := make([]*ranges.Reservoir[Sampled], s.sizing.threads)
-	err := inner.runExtents(whole, func(t *thread) func(*records) error {
-		if exchange != nil {
-			return exchange.newWriter(t).write
-		}
+	inner = s.newStage(s.ctx, work, work.All())
+	inner.index = s.monitor.stageStarted(work, whole.Bytes)
+	return inner, func() {
+		inner.cancel()
+		s.monitor.stageEnded(inner.index)
+	}
+}
+
+// sampleSpan draws some of a span's keys, and finds what all of them start with.
+func (s *stage) sampleSpan(whole span, sampling Sampling) (sample []Sampled, all sharedPrefix, err error) {
+	inner, end := s.stageOn(whole, nil, sampling)
+	defer end()
+	reservoirs, prefixes := make([]*ranges.Reservoir[Sampled], s.sizing.threads), make([]sharedPrefix, s.sizing.threads)
+	err = inner.runExtents(whole, func(t *thread) func(*records) error {
 		reservoirs[t.index] = inner.newReservoir(t)
 		return func(r *records) error {
-			work.Sample.draw(reservoirs[t.index], r)
+			sampling.draw(reservoirs[t.index], r)
+			shared := prefixes[t.index]
+			for _, key := range r.keys {
+				shared.add(sortkey.Head(key, sampling.Tails))
+			}
+			prefixes[t.index] = shared
 			return nil
 		}
 	})
-	if err != nil {
-		return nil, err
-	} else if exchange != nil {
-		return exchange.finish(), nil
-	}
-	result := &Result{}
-	for _, reservoir := range reservoirs {
-		if reservoir != nil {
-			result.Samples = append(result.Samples, reservoir.Sample())
+	var samples []ranges.Sample[Sampled]
+	for i, shared := range prefixes {
+		if shared.started {
+			all.add(shared.prefix)
+			all.longest, samples = max(all.longest, shared.longest), append(samples, reservoirs[i].Sample())
 		}
 	}
-	return result, nil
+	return ranges.Merge(sampling.Size, samples...).Values(), all, err
+}
+
+// A sharedPrefix is what some keys all start with.
+type sharedPrefix struct {
+	started bool
+	prefix  string
+	longest int // key
+}
+
+func (p *sharedPrefix) add(key string) {
+	if !p.started {
+		p.started, p.prefix = true, strings.Clone(key)
+	} else if !strings.HasPrefix(key, p.prefix) {
+		p.prefix = p.prefix[:sortkey.SharedPrefix(p.prefix, key)]
+	}
+	p.longest = max(p.longest, len(key))
+}
+
+func (p *sharedPrefix) allEqual() bool { return p.longest == len(p.prefix) }
+
+func (s *stage) moveSpan(whole span, route *Route, drawn Sampling) (*Data, error) {
+	inner, end := s.stageOn(whole, route, Sampling{Tails: drawn.Tails, Skip: drawn.Skip})
+	defer end()
+	exchange, err := inner.newExchange()
+	if err == nil {
+		err = inner.runExtents(whole, func(t *thread) func(*records) error { return exchange.newWriter(t).write })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return exchange.finish().Data, nil
 }
 
 // runExtents runs tasks that each read some runs' share of a span, since only the whole knows its rows.
@@ -161,7 +206,9 @@ func (w *Worker) forget(set *blocks.Set) {
 	for id, spans := range w.refined {
 		if id.first == set || id.last == set {
 			for _, part := range spans {
-				part.sets[0].Free()
+				if part.sets[0] != id.first { // a bucket of one key stays where it is
+					part.sets[0].Free()
+				}
 			}
 			delete(w.refined, id)
 		}

@@ -30,18 +30,22 @@ func routeByPrefix(prefixes uint64, parts, buckets int, keyed bool) *Route {
 	return &Route{Prefixes: prefixes, Parts: parts, Buckets: int(min(uint64(buckets), prefixes)), Keyed: keyed}
 }
 
-// routeBySample picks the starts of about that many buckets. With tails, the keys are only heads.
-func routeBySample(sample []Sampled, buckets int, tails bool) *Route {
+// routeBySample picks the starts of about that many buckets.
+func routeBySample(sample []Sampled, buckets int, drawn Sampling) *Route {
 	keys := make([]string, len(sample))
 	for i, item := range sample {
 		keys[i] = item.Key
 	}
 	heavy := map[string]string{}
 	starts := ranges.PickStarts(keys, buckets, func(key string) (above string, ok bool) {
-		if above, ok = ranges.Above(key), true; tails {
+		// A head, or a key that was cut short, stands for all keys that start with it.
+		cutShort := len(key) >= drawn.KeyBytes
+		if above, ok = ranges.Above(key), true; drawn.Tails > 0 || cutShort {
 			above, ok = sortkey.Successor(key)
 		}
-		heavy[key] = above
+		if !cutShort {
+			heavy[key] = above
+		}
 		return above, ok
 	})
 	route := &Route{Starts: starts, Heavy: make([]bool, len(starts)+1), Buckets: len(starts) + 1, Keyed: true}

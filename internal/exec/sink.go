@@ -9,6 +9,7 @@ import (
 
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/shards"
 )
 
@@ -39,6 +40,9 @@ type sink struct {
 	file      *outputFile
 	closing   errgroup.Group
 }
+
+// readableBytes is how much of a value a manifest spells out, beside the exact key.
+const readableBytes = 4096
 
 // syncsInFlight is how many finished parts may be waiting for the disk.
 const syncsInFlight = 8
@@ -173,7 +177,9 @@ func (k *sink) close(failure error) (*Result, error) {
 	}
 	for _, part := range k.parts {
 		if part.First != nil {
-			part.First.Values, part.Last.Values = k.key.Show(string(part.First.Bytes)), k.key.Show(string(part.Last.Bytes))
+			for _, end := range []*shards.Key{part.First, part.Last} {
+				end.Values = shortened(k.key.Show(view.String(end.Bytes)), readableBytes)
+			}
 		}
 	}
 	return &Result{Parts: k.parts}, nil

@@ -1,6 +1,9 @@
 package exec
 
-import "github.com/cleave/cleave/internal/view"
+import (
+	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/internal/view"
+)
 
 // MaxParts is the most partitions that a data set may have.
 const MaxParts = 100_000
@@ -40,7 +43,7 @@ func newSizing(threads int, limit int64) sizing {
 		piece:     int(min(1<<20, perThread/16)),
 		bucket:    min(768<<10, perThread/16),
 		maxBucket: min(16<<20, perThread/3),
-		maxRecord: int(min(max(limit/16, 4<<20), 512<<20)),
+		maxRecord: textscan.LongestRow(limit),
 	}
 	// A spill writes about half of the store, and each bucket's share of that should be worth a read.
 	s.maxBuckets = int(min(max(s.store/2/(16<<10), 16), 4096))

@@ -52,6 +52,7 @@ type thread struct {
 	task      op.Task
 	part      int            // that its output goes to; zero if that does not matter
 	counts    map[int]*int64 // by node: its output rows in this task
+	seenParts map[int]SeenPart
 	// consumed is how many bytes the thread has read, all of which user code might be keeping.
 	consumed int64
 
@@ -62,7 +63,7 @@ type thread struct {
 
 func (s *stage) newThread(index int) *thread {
 	task := op.Task{Context: s.ctx, Warnings: map[string]int64{}}
-	return &thread{stage: s, index: index, task: task, counts: map[int]*int64{}}
+	return &thread{stage: s, index: index, task: task, counts: map[int]*int64{}, seenParts: map[int]SeenPart{}}
 }
 
 func (t *thread) onEndSegment(f func() error) { t.endSegment = append(t.endSegment, f) }
@@ -114,6 +115,9 @@ func (t *thread) loop(open func(*thread) feed, startNext func()) {
 		for _, free := range t.close {
 			free()
 		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		addSeen(t.seen, t.seenParts)
 	}()
 	err = t.runTasks(open, startNext)
 }

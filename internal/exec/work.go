@@ -21,7 +21,6 @@ type Step string
 const (
 	stepPipe    Step = "pipe"    // runs fused operators, and stores or writes their output
 	stepProbe   Step = "probe"   // samples a source
-	stepSample  Step = "sample"  // samples stored records
 	stepMove    Step = "move"    // routes stored records without decoding them
 	stepWeigh   Step = "weigh"   // lists the weight of each unit that a cut must not split
 	stepPick    Step = "pick"    // finds the keys at some rows
@@ -57,13 +56,16 @@ type Work struct {
 	// The output is a sink's files, or data.
 	Sink     int
 	Location string // of the sink's staged folder
-	Channel  int    // whose keys the records carry, if any
-	Layout   Layout
-	Route    *Route // nil holds them in order
-	Sample   Sampling
-	KeysOnly bool       // move: leave the payloads behind
-	Whole    bool       // weigh: a unit is a key, not a row
-	Windows  [][2]int64 // pick, measure: ranges of rows
+	// A file is encoded with the driver's threads and memory, so that every attempt lays out the same pages.
+	WriterThreads int
+	WriterMemory  int64
+	Channel       int // whose keys the records carry, if any
+	Layout        Layout
+	Route         *Route // nil holds them in order
+	Sample        Sampling
+	KeysOnly      bool       // move: leave the payloads behind
+	Whole         bool       // weigh: a unit is a key, not a row
+	Windows       [][2]int64 // pick, measure: ranges of rows
 
 	file *storage.PendingFile // a sink's, in the driver's own process
 }
@@ -79,6 +81,7 @@ type Sampling struct {
 	Size     int
 	KeyBytes int
 	Tails    int // how many to leave out
+	Skip     int // the leading bytes that all keys share
 }
 
 // A Sampled is a key that was drawn.

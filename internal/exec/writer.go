@@ -48,6 +48,7 @@ type writer struct {
 	sizes     []uint32 // of each bucket's gathered records
 	gathered  int64
 	buckets   []uint32
+	suffixes  []string
 	spans     []Span  // by bucket, or else by run
 	tasks     []int   // of each run, if there are no buckets
 	partRows  []int64 // by partition
@@ -85,7 +86,7 @@ func (s *stage) newReservoir(t *thread) *ranges.Reservoir[Sampled] {
 // draw offers a batch to a reservoir.
 func (s Sampling) draw(reservoir *ranges.Reservoir[Sampled], r *records) {
 	reservoir.AddBatch(r.count, func(i int) Sampled {
-		key := sortkey.Head(r.keys[i], s.Tails)
+		key := sortkey.Head(r.keys[i], s.Tails)[s.Skip:]
 		item := Sampled{Key: strings.Clone(key[:min(len(key), s.KeyBytes)]), Weight: 1}
 		if r.weights != nil {
 			item.Weight = r.weights[i]
@@ -128,7 +129,15 @@ func (w *writer) route(r *records) {
 	route := w.work.Route
 	w.buckets = resized(w.buckets, r.count)
 	if route.Prefixes == 0 {
-		w.boundaries.LocateAll(r.keys, w.buckets)
+		keys := r.keys
+		if skip := w.work.Sample.Skip; skip > 0 {
+			w.suffixes = resized(w.suffixes, r.count)
+			for i, key := range keys {
+				w.suffixes[i] = key[skip:]
+			}
+			keys = w.suffixes
+		}
+		w.boundaries.LocateAll(keys, w.buckets)
 		return
 	}
 	for i := range w.buckets {
