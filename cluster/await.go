@@ -75,12 +75,15 @@ func (s *submission) poll(ctx context.Context) (now pulse, err error) {
 	if current, err := load[*profile.Profile](ctx, s.run, profileObject); err == nil {
 		s.latest.Store(current)
 	}
-	described, err := s.temporal.DescribeWorkflowExecution(ctx, s.workflow.GetID(), s.workflow.GetRunID())
-	now.events = described.GetWorkflowExecutionInfo().GetHistoryLength()
-	for _, pending := range described.GetPendingActivities() {
+	described, err := s.temporal.DescribeWorkflow(ctx, s.workflow.GetID(), s.workflow.GetRunID())
+	if err != nil {
+		return now, err
+	}
+	now.events = described.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength()
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		now.heartbeat = max(now.heartbeat, pending.GetLastHeartbeatTime().AsTime().UnixNano())
 	}
-	return now, err
+	return now, nil
 }
 
 func (s *submission) outcome(packed []byte, err error) error {

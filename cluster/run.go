@@ -11,7 +11,6 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/profile"
@@ -116,9 +115,9 @@ func (r *Run) submit(ctx context.Context, spec jobSpec) error {
 	if !ok {
 		return fmt.Errorf("submitting the job: %w", err)
 	}
-	described, err := s.temporal.DescribeWorkflowExecution(starting, id, running.RunId)
+	described, err := s.temporal.DescribeWorkflow(starting, id, running.RunId)
 	if err == nil {
-		err = converter.GetDefaultDataConverter().FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[folderMemo], &ref.Folder)
+		err = described.GetMemoValue(folderMemo, &ref.Folder)
 	}
 	if err != nil {
 		return fmt.Errorf("attaching to the running job %s: %w", id, err)
