@@ -2,9 +2,8 @@ package cleave
 
 import (
 	"encoding/binary"
-	"slices"
 
-	"github.com/cleave/cleave/internal/slab"
+	"github.com/cleave/cleave/internal/exactsum"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -43,54 +42,30 @@ func (tally[T]) NewPartials() Partials[T] { return counter[T]{firstKind[T]{inKey
 
 func (tally[T]) NewMerger() Merger[int64] { return new(tallyMerger) }
 
-// earlyGroups is how many counts stay in cache. Frequent keys appear early, so they are among them. Each
-// later one would miss the cache, so those are noted, and counted in bursts in which they share its lines.
-const earlyGroups = 1 << 15
-
 type countPartials[T any] struct {
 	firsts firsts[T]
-	counts []int64  // zero beyond its length
-	late   []uint32 // groups that have yet to be counted, once for each time
+	counts exactsum.Tallies
 }
 
 func (p *countPartials[T]) Add(batch []T, groups []uint32, position uint64) error {
-	if used := int(slices.Max(groups)) + 1; used > len(p.counts) {
-		p.counts = slab.Roomy(p.counts, used-len(p.counts))[:used]
-	}
-	counts, late, n := p.counts, slab.Roomy(p.late, len(groups))[:len(p.late)+len(groups)], len(p.late)
-	for _, group := range groups {
-		early := (int64(group) - earlyGroups) >> 63 // all ones or zero, since a branch would be mispredicted
-		late[n] = group
-		n += int(early + 1)
-		counts[group%earlyGroups] -= early
-	}
-	if p.late = late[:n]; n >= len(counts) {
-		p.catchUp()
-	}
+	p.counts.Count(groups)
 	return p.firsts.Add(batch, groups, position)
 }
 
-func (p *countPartials[T]) catchUp() {
-	for _, group := range p.late {
-		p.counts[group]++
-	}
-	p.late = p.late[:0]
-}
-
 func (p *countPartials[T]) AppendState(dst []byte, group uint32) ([]byte, error) {
-	p.catchUp()
-	return p.firsts.AppendState(binary.AppendUvarint(dst, uint64(p.counts[group])), group)
+	total := p.counts.Total(group)
+	count, _ := total.Uint64() // there are never too many rows
+	return p.firsts.AppendState(binary.AppendUvarint(dst, count), group)
 }
 
 func (p *countPartials[T]) Size() (int64, bool) {
 	size, _ := p.firsts.Size()
-	return size + heapFactor*(8+4)*int64(len(p.counts)), false
+	return size + p.counts.Size(), false
 }
 
 func (p *countPartials[T]) Reset() {
 	p.firsts.Reset()
-	clear(p.counts)
-	p.counts, p.late = p.counts[:0], p.late[:0]
+	p.counts.Reset()
 }
 
 type tallyMerger struct{ count int64 }

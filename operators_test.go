@@ -310,3 +310,21 @@ func TestCountsOfManyKeys(t *testing.T) {
 		wantEqual(t, "counts", counts.Records(), want)
 	}
 }
+
+func sumOf[N cleave.Number](t *testing.T, terms ...N) (N, error) {
+	env := cleave.NewEnv()
+	sum := cleave.Sum(cleave.FromSlice(env, terms).GroupAll(), func(n *N) *N { return n }).Collect()
+	if _, err := env.Execute(t.Context()); err != nil {
+		return 0, err
+	}
+	return sum.Records()[0], nil
+}
+
+func TestIntegerSumsAreExactOrFail(t *testing.T) {
+	show := func(sum any, err error) string { return fmt.Sprint(sum, " ", err == nil) }
+	wantEqual(t, "sums", []string{
+		show(sumOf[int64](t, math.MaxInt64, math.MaxInt64, math.MinInt64, -5)), show(sumOf[int64](t, math.MaxInt64, 1)),
+		show(sumOf[uint64](t, math.MaxUint64-2, 2)), show(sumOf[uint64](t, math.MaxUint64, 1)),
+		show(sumOf[int8](t, -100, -28)), show(sumOf[int8](t, -100, -29)), show(sumOf[uint8](t, 200, 56)),
+	}, []string{"9223372036854775801 true", "0 false", "18446744073709551615 true", "0 false", "-128 true", "0 false", "0 false"})
+}

@@ -15,60 +15,84 @@ import (
 func Sum[T any, N Number](groups Grouped[T], field func(*T) *N) DataSet[T] {
 	kind := newFirstKind(groups)
 	var aggregator Aggregator[T, T]
-	switch zero := reflect.Zero(reflect.TypeFor[N]()); {
-	case zero.CanFloat():
-		aggregator = summer[T, N, exactsum.Float]{kind, field, addFloats[N], (*exactsum.Float).Merge, floatTotal[N]}
-	case zero.CanInt():
-		aggregator = summer[T, N, exactsum.Int]{kind, field, addInts[N], (*exactsum.Int).Merge, intTotal[N]}
-	default:
-		aggregator = summer[T, N, exactsum.Int]{kind, field, addUints[N], (*exactsum.Int).Merge, uintTotal[N]}
+	if reflect.Zero(reflect.TypeFor[N]()).CanFloat() {
+		newSums := func() groupSums[N, exactsum.Float] { return &floatSums[N]{} }
+		aggregator = summer[T, N, exactsum.Float]{kind, field, newSums, (*exactsum.Float).Merge, floatTotal[N]}
+	} else {
+		newSums := func() groupSums[N, exactsum.Int] { return &intSums[N]{} }
+		aggregator = summer[T, N, exactsum.Int]{kind, field, newSums, (*exactsum.Int).Merge, intTotal[N]}
 	}
 	sums := AggregateBatches(groups, aggregator)
 	sums.node.KeepsRecords = true
 	return sums.Named("Sum")
 }
 
-func addFloats[N Number](sums []exactsum.Float, groups []uint32, terms []N) {
+// groupSums are a sum of type S for each group.
+type groupSums[N Number, S any] interface {
+	add(groups []uint32, terms []N)
+	Total(group uint32) S
+	Size() int64
+	Reset()
+}
+
+type floatSums[N Number] struct{ sums []exactsum.Float }
+
+func (f *floatSums[N]) add(groups []uint32, terms []N) {
+	f.sums = slab.Roomy(f.sums, len(groups))
 	for i, group := range groups {
-		sums[group].Add(float64(terms[i]))
+		if int(group) == len(f.sums) {
+			f.sums = append(f.sums, exactsum.Float{})
+		}
+		f.sums[group].Add(float64(terms[i]))
 	}
 }
 
-func addInts[N Number](sums []exactsum.Int, groups []uint32, terms []N) {
-	for i, group := range groups {
-		sums[group].Add(int64(terms[i]))
-	}
+func (f *floatSums[N]) Total(group uint32) exactsum.Float { return f.sums[group] }
+
+func (f *floatSums[N]) Size() int64 {
+	return heapFactor * int64(len(f.sums)*view.SizeOf[exactsum.Float]())
 }
 
-func addUints[N Number](sums []exactsum.Int, groups []uint32, terms []N) {
-	for i, group := range groups {
-		sums[group].AddUint(uint64(terms[i]))
-	}
-}
+func (f *floatSums[N]) Reset() { f.sums = f.sums[:0] }
 
 func floatTotal[N Number](sum *exactsum.Float) (N, bool) { return N(sum.Value()), true }
 
-func intTotal[N Number](sum *exactsum.Int) (N, bool) {
-	total, ok := sum.Int64()
-	return N(total), ok && int64(N(total)) == total
+type intSums[N Number] struct {
+	exactsum.Tallies
+	values []int64
 }
 
-func uintTotal[N Number](sum *exactsum.Int) (N, bool) {
-	total, ok := sum.Uint64()
-	return N(total), ok && uint64(N(total)) == total
+func (s *intSums[N]) add(groups []uint32, terms []N) {
+	s.values = resized(s.values, len(terms))
+	for i, term := range terms {
+		if s.values[i] = int64(term); s.values[i] < 0 && term > 0 { // an unsigned one goes in halves
+			half := int64(uint64(term) / 2)
+			s.Add([]uint32{groups[i], groups[i]}, []int64{half, half})
+			s.values[i] &= 1
+		}
+	}
+	s.Add(groups, s.values)
+}
+
+func intTotal[N Number](sum *exactsum.Int) (N, bool) {
+	if total, ok := sum.Uint64(); ok {
+		return N(total), N(total) >= 0 && uint64(N(total)) == total
+	}
+	total, ok := sum.Int64()
+	return N(total), ok && N(total) < 0 && int64(N(total)) == total
 }
 
 // A summer keeps sums of type S, which holds no pointers. A state is the bytes of one, then the first record.
 type summer[T any, N Number, S any] struct {
 	firstKind[T]
-	field func(*T) *N
-	add   func(sums []S, groups []uint32, terms []N)
-	merge func(into, from *S)
-	total func(*S) (total N, fits bool)
+	field   func(*T) *N
+	newSums func() groupSums[N, S]
+	merge   func(into, from *S)
+	total   func(*S) (total N, fits bool)
 }
 
 func (s summer[T, N, S]) NewPartials() Partials[T] {
-	return &sumPartials[T, N, S]{summer: s, firsts: firsts[T]{firstKind: s.firstKind}}
+	return &sumPartials[T, N, S]{field: s.field, firsts: firsts[T]{firstKind: s.firstKind}, sums: s.newSums()}
 }
 
 func (s summer[T, N, S]) NewMerger() Merger[T] {
@@ -76,42 +100,36 @@ func (s summer[T, N, S]) NewMerger() Merger[T] {
 }
 
 type sumPartials[T any, N Number, S any] struct {
-	summer summer[T, N, S]
+	field  func(*T) *N
 	firsts firsts[T]
-	sums   []S
+	sums   groupSums[N, S]
 	terms  []N
+	sum    S
 }
 
 func (p *sumPartials[T, N, S]) Add(batch []T, groups []uint32, position uint64) error {
-	terms, field := resized(p.terms, len(batch)), p.summer.field
-	p.sums = slab.Roomy(p.sums, len(batch))
-	for i, group := range groups {
+	terms, field := resized(p.terms, len(batch)), p.field
+	for i := range batch {
 		terms[i] = *field(&batch[i])
-		if int(group) == len(p.sums) {
-			var zero S
-			p.sums = append(p.sums, zero)
-			if err := p.firsts.keep(&batch[i], position); err != nil {
-				return err
-			}
-		}
 	}
-	p.summer.add(p.sums, groups, terms)
+	p.sums.add(groups, terms)
 	p.terms = terms
-	return nil
+	return p.firsts.Add(batch, groups, position)
 }
 
 func (p *sumPartials[T, N, S]) AppendState(dst []byte, group uint32) ([]byte, error) {
-	return p.firsts.AppendState(append(dst, view.Raw(&p.sums[group])...), group)
+	p.sum = p.sums.Total(group)
+	return p.firsts.AppendState(append(dst, view.Raw(&p.sum)...), group)
 }
 
 func (p *sumPartials[T, N, S]) Size() (int64, bool) {
 	size, _ := p.firsts.Size()
-	return size + heapFactor*int64(len(p.sums)*view.SizeOf[S]()), false
+	return size + p.sums.Size(), false
 }
 
 func (p *sumPartials[T, N, S]) Reset() {
 	p.firsts.Reset()
-	p.sums = p.sums[:0]
+	p.sums.Reset()
 }
 
 type sumMerger[T any, N Number, S any] struct {

@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/cleave/cleave"
@@ -42,12 +41,18 @@ func main() {
 }
 
 func splitIntoCounts(line string, emit func(count)) error {
-	for word := range strings.FieldsFuncSeq(line, separates) {
-		emit(count{word, 1})
+	start := -1
+	for i, r := range line {
+		inWord := 'a' <= r && r <= 'z' || r != ' ' && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+		if inWord && start < 0 {
+			start = i
+		} else if !inWord && start >= 0 {
+			emit(count{line[start:i], 1})
+			start = -1
+		}
+	}
+	if start >= 0 {
+		emit(count{line[start:], 1})
 	}
 	return nil
-}
-
-func separates(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && (r <= unicode.MaxASCII || !unicode.IsMark(r))
 }

@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"errors"
+
+	"github.com/cleave/cleave/internal/exactsum"
 	"github.com/cleave/cleave/internal/hashtable"
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
@@ -18,7 +21,7 @@ type combining struct {
 	table    hashtable.Table
 	partials op.Combiner
 	weighted bool
-	weights  []int64 // by group
+	weights  exactsum.Tallies
 
 	rows     int64 // since the last flush
 	farHits  int64 // of them, those whose keys a table that fits in cache would have forgotten
@@ -100,7 +103,7 @@ func (c *combining) isFull(keys []string) bool {
 		keyBytes += len(key)
 	}
 	size, pins := c.partials.Size()
-	size += int64(c.table.SizeAfter(len(keys), keyBytes) + 2*8*cap(c.weights))
+	size += int64(c.table.SizeAfter(len(keys), keyBytes)) + c.weights.Size()
 	if pins {
 		size += 2 * (c.thread.consumed - c.consumed) // the collector lets the heap double
 	}
@@ -117,20 +120,15 @@ func (c *combining) enoughFarHits() int64 {
 func (c *combining) barelyCombines() bool { return c.rows < int64(c.table.Len())*9/8 }
 
 func (c *combining) addWeights(batch op.Batch) error {
-	c.weights = append(c.weights, make([]int64, c.table.Len()-len(c.weights))...)
 	if c.weigh == nil {
-		for _, group := range c.groups {
-			c.weights[group]++
-		}
+		c.weights.Count(c.groups)
 		return nil
 	}
 	c.rowWeights = resized(c.rowWeights, batch.Len)
 	if err := weigh(c.weigh, batch, c.rowWeights); err != nil {
 		return err
 	}
-	for i, group := range c.groups {
-		c.weights[group] += c.rowWeights[i]
-	}
+	c.weights.Add(c.groups, c.rowWeights)
 	return nil
 }
 
@@ -150,7 +148,8 @@ func (c *combining) flush() error {
 	}
 	c.table.Reset()
 	c.partials.Reset()
-	c.weights, c.rows, c.consumed = c.weights[:0], 0, c.thread.consumed
+	c.weights.Reset()
+	c.rows, c.consumed = 0, c.thread.consumed
 	c.nextTrial, c.farHits = trialGroups, 0
 	return nil
 }
@@ -166,7 +165,14 @@ func (c *combining) emitFrom(first, limit int) (err error) {
 		out.keys, out.values = append(out.keys, c.table.Key(group)), append(out.values, view.String(c.states[start:]))
 	}
 	if out.count = len(out.keys); c.weighted {
-		out.weights = c.weights[first : first+out.count]
+		out.weights = resized(out.weights, out.count)
+		for i := range out.weights {
+			var fits bool
+			total := c.weights.Total(uint32(first + i))
+			if out.weights[i], fits = total.Int64(); !fits {
+				return errors.New("the weights of one key add up to more than 63 bits hold")
+			}
+		}
 	}
 	return c.emit(op.Batch{Records: out, Len: out.count})
 }
