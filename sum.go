@@ -63,15 +63,19 @@ type intSums[N Number] struct {
 }
 
 func (s *intSums[N]) add(groups []uint32, terms []N) {
+	var huge []uint32
+	var halves []int64
 	s.values = resized(s.values, len(terms))
 	for i, term := range terms {
 		if s.values[i] = int64(term); s.values[i] < 0 && term > 0 { // an unsigned one goes in halves
 			half := int64(uint64(term) / 2)
-			s.Add([]uint32{groups[i], groups[i]}, []int64{half, half})
+			huge, halves = append(huge, groups[i], groups[i]), append(halves, half, half)
 			s.values[i] &= 1
 		}
 	}
-	s.Add(groups, s.values)
+	if s.Add(groups, s.values); len(huge) > 0 {
+		s.Add(huge, halves)
+	}
 }
 
 func intTotal[N Number](sum *exactsum.Int) (N, bool) {

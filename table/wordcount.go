@@ -11,6 +11,7 @@ import (
 	"github.com/cleave/cleave/format/csv"
 	"github.com/cleave/cleave/internal/words"
 	"github.com/cleave/cleave/shards"
+	"github.com/cleave/cleave/source"
 )
 
 // WordCount writes word<TAB>count in byte order of the word. A word is a run of Unicode letters, marks,
@@ -41,12 +42,24 @@ func (w WordCount) Build(ctx context.Context, env *cleave.Env) error {
 		return err
 	}
 	word, byWord := cleave.Itself[string](), wordKey(column)
-	all := cleave.FlatMap(texts, func(text string, emit func(string)) error {
-		words.Each(text, emit)
-		return nil
-	}).Borrows().Named("SplitWords")
+	all := cleave.MapBatches(texts, newWordSplitter).Borrows().Named("SplitWords")
 	write(to, cleave.Count(all.GroupBy(word)).Keeps(word, byWord).Sort(byWord), countFormat(schema.Format(nil)))
 	return nil
+}
+
+func newWordSplitter(cleave.Thread) func(texts []string, emit func([]string) error) error {
+	room := make([]string, 0, source.BatchSize)
+	return func(texts []string, emit func([]string) error) error {
+		found := room
+		for _, text := range texts {
+			for found, text = words.Fill(found, text); text != ""; found, text = words.Fill(room, text) {
+				if err := emit(found); err != nil {
+					return err
+				}
+			}
+		}
+		return emit(found)
+	}
 }
 
 func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (texts cleave.DataSet[string], err error) {

@@ -17,6 +17,7 @@ type arena struct {
 type region struct {
 	bytes []byte
 	free  []stretch
+	used  int // how much has ever been handed out
 }
 
 type stretch struct{ start, end int }
@@ -25,6 +26,7 @@ type stretch struct{ start, end int }
 type block struct {
 	region *region
 	stretch
+	fresh bool // some of it has never been written
 }
 
 func (b block) bytes() []byte { return b.region.bytes[b.start:b.end] }
@@ -37,7 +39,8 @@ func (a *arena) take(size int, limit int64) (block, bool) {
 	for _, region := range a.slabs {
 		for i := range region.free {
 			if free := &region.free[i]; free.end-free.start >= size {
-				taken := block{region, stretch{free.start, free.start + size}}
+				taken := block{region, stretch{free.start, free.start + size}, free.start+size > region.used}
+				region.used = max(region.used, taken.end)
 				if free.start += size; free.start == free.end {
 					region.free = slices.Delete(region.free, i, i+1)
 				}
@@ -57,7 +60,7 @@ func (a *arena) take(size int, limit int64) (block, bool) {
 		grow = max(size, min(grow, int(limit-a.mapped)))
 	}
 	grow = max(grow, size)
-	a.slabs = append(a.slabs, &region{bytes: slab.New(grow), free: []stretch{{0, grow}}})
+	a.slabs = append(a.slabs, &region{bytes: slab.NewPlain(grow), free: []stretch{{0, grow}}})
 	a.mapped += int64(grow)
 	return a.take(size, limit)
 }

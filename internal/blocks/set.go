@@ -3,6 +3,8 @@ package blocks
 import (
 	"slices"
 	"sync"
+
+	"github.com/cleave/cleave/internal/slab"
 )
 
 // A Set is the runs that one stage wrote. Threads may add to it at once; it is read when all have ended.
@@ -49,6 +51,9 @@ func (s *Set) Add(task int, ends []int64, fill func([]byte)) error {
 			}
 			force = !spilled && !s.awaitSpill()
 		}
+	}
+	if run.block.fresh {
+		slab.Populate(run.block.bytes())
 	}
 	fill(run.block.bytes())
 

@@ -8,18 +8,20 @@ import (
 func TestTalliesEqualPlainSums(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var tallies Tallies
-	for _, count := range []int{3 * earlyGroups, 5, earlyGroups + 1} {
-		want := make([]Int, count)
-		for round := range 400 {
+	for i, count := range []int{3 * earlyGroups, 3 * earlyGroups, 5, 5, earlyGroups + 1, earlyGroups + 1} {
+		counts, want := i%2 == 0, []Int{}
+		for range 400 {
 			groups, values := make([]uint32, 700), make([]int64, 700)
 			for i := range groups {
-				groups[i], values[i] = uint32(random.IntN(count)), int64(random.Uint64())>>random.IntN(3)
-				if groups[0] = uint32(count - 1); round%3 == 0 {
+				if groups[i] = uint32(min(random.IntN(count), len(want))); int(groups[i]) == len(want) {
+					want = append(want, Int{})
+				}
+				if values[i] = int64(random.Uint64()) >> random.IntN(3); counts {
 					values[i] = 1
 				}
 				want[groups[i]].Add(values[i])
 			}
-			if round%3 == 0 {
+			if counts {
 				tallies.Count(groups)
 			} else {
 				tallies.Add(groups, values)

@@ -5,3 +5,7 @@ import "golang.org/x/sys/unix"
 func adviseHugePages(b []byte) {
 	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only a hint
 }
+
+func advisePopulate(b []byte) {
+	_ = unix.Madvise(b, unix.MADV_POPULATE_WRITE) // likewise
+}

@@ -19,9 +19,6 @@ func reserve(size int) []byte {
 	if err != nil {
 		panic(fmt.Errorf("allocating %d bytes: %w", size, err))
 	}
-	if size >= hugePage {
-		adviseHugePages(b[:size&^(hugePage-1)])
-	}
 	return b[:size]
 }
 

@@ -4,7 +4,11 @@
 // small pages, whose faults cost as much as sorting does. A slab is returned to the system when freed.
 package slab
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/cleave/cleave/internal/view"
+)
 
 const hugePage = 2 << 20
 
@@ -12,13 +16,33 @@ const hugePage = 2 << 20
 const leastMapped = 128 << 10
 
 // New returns size zeroed bytes, aligned to 8. It panics if the system has no more memory.
+// It is for memory that is accessed at random, and asks for huge pages.
 func New(size int) []byte {
+	b := NewPlain(size)
+	if size >= hugePage {
+		adviseHugePages(b[:size&^(hugePage-1)])
+	}
+	return b
+}
+
+// NewPlain is New for bulk data that is written and read in order. That gains little from huge pages, and
+// in a virtual machine can lose much: free huge pages are what it gives back to its host.
+func NewPlain(size int) []byte {
 	if size < leastMapped {
 		return make([]byte, size, (size+15)&^15)
 	}
 	b := reserve(size)
 	inUse.Add(int64(cap(b)))
 	return b
+}
+
+// Populate says that some of a slab is about to be written for the first time, so that the system can
+// provide its pages together instead of fault by fault.
+func Populate(b []byte) {
+	const page = 64 << 10 // a multiple of any system's
+	if skip := view.Misalignment(b, page); len(b) >= skip+page {
+		advisePopulate(b[skip : skip+(len(b)-skip)&^(page-1)])
+	}
 }
 
 var inUse atomic.Int64

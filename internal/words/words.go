@@ -11,27 +11,32 @@ import (
 
 const blockBytes = 64
 
-// Each calls emit with every word of text, in order, as a substring of it. A word is a maximal run of
-// Unicode letters (L), marks (M), decimal digits (Nd) and underscores. Invalid UTF-8 separates words.
-func Each(text string, emit func(word string)) {
-	pairs := asciiPairs()
-	for base := 0; base < len(text); {
+// LeastRoom is the spare capacity that Fill needs to go on: the most words in a block.
+const LeastRoom = blockBytes / 2
+
+// Fill appends the words of text, in order and as substrings of it, for as long as dst has LeastRoom, and
+// returns the text that is left. A word is a maximal run of Unicode letters (L), marks (M), decimal
+// digits (Nd) and underscores. Invalid UTF-8 separates words.
+func Fill(dst []string, text string) (_ []string, rest string) {
+	pairs, base := asciiPairs(), 0
+	for base < len(text) && cap(dst)-len(dst) >= LeastRoom {
 		mask := pairs.markBlock(text, base)
 		if ^mask == 0 {
 			end := pairs.endOfLongWord(text, base)
-			emit(text[base:end])
-			base = end
+			dst, base = append(dst, text[base:end]), end
 			continue
 		}
 		block, starts, ends := text[base:], mask&^(mask<<1), ^mask&(mask<<1)
-		for ends != 0 {
-			word := block[bits.TrailingZeros64(starts):bits.TrailingZeros64(ends)]
+		found := dst[len(dst) : len(dst)+bits.OnesCount64(ends)]
+		for i := range found {
+			found[i] = block[bits.TrailingZeros64(starts):bits.TrailingZeros64(ends)]
 			starts &= starts - 1
 			ends &= ends - 1
-			emit(word)
 		}
-		base += bits.TrailingZeros64(starts) // an unfinished word starts the next block
+		// An unfinished word starts the next block.
+		dst, base = dst[:len(dst)+len(found)], base+bits.TrailingZeros64(starts)
 	}
+	return dst, text[min(base, len(text)):]
 }
 
 // endOfLongWord returns the end of a word that fills the block at base.

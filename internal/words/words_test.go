@@ -16,7 +16,7 @@ func checkEach(t *testing.T, text string) {
 		return !unicode.IsLetter(r) && !unicode.IsMark(r) && !unicode.IsDigit(r) && r != '_'
 	})
 	var got []string
-	Each(text, func(word string) { got = append(got, word) })
+	each(text, func(word string) { got = append(got, word) })
 	if !slices.Equal(got, want) {
 		t.Fatalf("%q:\n got %q\nwant %q", text, got, want)
 	}
@@ -57,14 +57,14 @@ func TestWordsAcrossBlocks(t *testing.T) {
 	}
 }
 
-func FuzzEach(f *testing.F) {
+func FuzzFill(f *testing.F) {
 	f.Add("It's naïve_2, Привет 世界\xff𐐀", uint8(50))
 	f.Fuzz(func(t *testing.T, text string, indent uint8) {
 		checkEach(t, strings.Repeat("a", int(indent))+text)
 	})
 }
 
-func BenchmarkEach(b *testing.B) {
+func BenchmarkFill(b *testing.B) {
 	for _, script := range []struct {
 		name   string
 		letter func(rune) rune
@@ -91,10 +91,22 @@ func BenchmarkEach(b *testing.B) {
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
 				for _, line := range lines {
-					Each(line, func(word string) { letters += len(word) })
+					each(line, func(word string) { letters += len(word) })
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(words)), "ns/word")
 		})
+	}
+}
+
+// each calls emit with every word, through the smallest buffer that will do.
+func each(text string, emit func(word string)) {
+	var room [LeastRoom + 3]string
+	for text != "" {
+		var found []string
+		found, text = Fill(room[:0], text)
+		for _, word := range found {
+			emit(word)
+		}
 	}
 }
