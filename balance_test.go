@@ -233,11 +233,13 @@ func TestPartSize(t *testing.T) {
 		wantEqual(t, "sizes without a sort", partBytes(dir+"/unsorted"), []int64{45, 45, 45, 45, 45})
 
 		hot := append(slices.Repeat(rows[8:9], 9), rows[6:11]...)
+		cleave.FromSlice(env, slices.Repeat(hot, 300)).PartitionByRange(wholeLine).Write(dir+"/one", format, cleave.PartSize(1<<20))
 		cleave.FromSlice(env, hot).PartitionByRange(wholeLine).Write(dir+"/hot", format, cleave.PartSize(50))
 		if warnings := execute(t, env).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].Text, "part 1") {
 			t.Errorf("got warnings %v, want one of part 1", warnings)
 		}
 		wantEqual(t, "sizes around a key that is too large", partBytes(dir+"/hot"), []int64{25, 105, 25})
+		wantEqual(t, "sizes when all fits", partBytes(dir+"/one"), []int64{42_005})
 	})
 }
 

@@ -43,7 +43,7 @@ func main() {
 func splitIntoCounts(line string, emit func(count)) error {
 	start := -1
 	for i, r := range line {
-		inWord := 'a' <= r && r <= 'z' || r != ' ' && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
+		inWord := 'a' <= r && r <= 'z' || r >= '0' && (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r))
 		if inWord && start < 0 {
 			start = i
 		} else if !inWord && start >= 0 {

@@ -160,9 +160,15 @@ func (c *cutting) place(unitEdges []int64) *Data {
 	if len(windows) > 0 {
 		route.Starts = c.run(&Work{Step: stepPick, Name: "Cuts: find the keys", Nodes: nodes, Input: c.ordered, Windows: windows}).Picked
 	}
+	last := c.node.Ranges.Stored == nil && len(c.node.Loops) == 0
+	if last { // the keys have served, and the records need the room
+		for _, set := range c.ordered.Sets {
+			c.forget(set)
+		}
+	}
 	data := c.run(&Work{
 		Step: stepMove, Name: "Cuts: route the records", Nodes: nodes, Input: c.exchange.unrouted,
-		Layout: Layout{Prefixed: true}, Route: route, Consume: c.node.Ranges.Stored == nil && len(c.node.Loops) == 0,
+		Layout: Layout{Prefixed: true}, Route: route, Consume: last,
 	}).Data
 	data.sideRows, data.starts = c.ordered.sideRows, route.Starts
 	return data

@@ -38,7 +38,7 @@ func (d *driver) reportRanges(node *plan.Node, channel *plan.Channel, data *Data
 	} else {
 		r.sample = sampled.samples[0].Values()
 		r.Sampled, r.Buckets = len(r.sample), sampled.route.Buckets
-		if data.starts == nil && channel.From.Kind != plan.Combine {
+		if !data.Layout.Prefixed && channel.From.Kind != plan.Combine {
 			r.setHot(heavyBuckets(sampled.route, data))
 		}
 		if r.Cut == profile.ByBuckets {
