@@ -29,7 +29,7 @@ func Sum[T any, N Number](groups Grouped[T], field func(*T) *N) DataSet[T] {
 
 // groupSums are a sum of type S for each group.
 type groupSums[N Number, S any] interface {
-	add(groups []uint32, terms []N)
+	AddTerms(groups []uint32, terms []N)
 	Total(group uint32) S
 	Size() int64
 	Reset()
@@ -37,7 +37,7 @@ type groupSums[N Number, S any] interface {
 
 type floatSums[N Number] struct{ sums []exactsum.Float }
 
-func (f *floatSums[N]) add(groups []uint32, terms []N) {
+func (f *floatSums[N]) AddTerms(groups []uint32, terms []N) {
 	f.sums = slab.Roomy(f.sums, len(groups))
 	for i, group := range groups {
 		if int(group) == len(f.sums) {
@@ -62,7 +62,7 @@ type intSums[N Number] struct {
 	values []int64
 }
 
-func (s *intSums[N]) add(groups []uint32, terms []N) {
+func (s *intSums[N]) AddTerms(groups []uint32, terms []N) {
 	var huge []uint32
 	var halves []int64
 	s.values = resized(s.values, len(terms))
@@ -116,7 +116,7 @@ func (p *sumPartials[T, N, S]) Add(batch []T, groups []uint32, position uint64) 
 	for i := range batch {
 		terms[i] = *field(&batch[i])
 	}
-	p.sums.add(groups, terms)
+	p.sums.AddTerms(groups, terms)
 	p.terms = terms
 	return p.firsts.Add(batch, groups, position)
 }
