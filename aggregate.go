@@ -60,11 +60,11 @@ type Partials[T any] interface {
 }
 
 // KeyingPartials are Partials that also encode a CustomKey, so that a record that has to be parsed is
-// parsed once. AppendKey is called for each record of a batch in turn, and then Add for the batch.
+// parsed once. AppendKeys is called for each batch, and then Add.
 type KeyingPartials[T any] interface {
 	Partials[T]
-	// AppendKey must append what the key's own encoder would.
-	AppendKey(key *KeyBuffer, record *T) error
+	// AppendKeys must do what the key's own encoder would.
+	AppendKeys(keys *KeyBuffer, batch []T) error
 }
 
 // A Merger merges the states of one group after another.
@@ -85,7 +85,7 @@ func AggregateBatches[T, R any](groups Grouped[T], aggregator Aggregator[T, R]) 
 		NewCombiner: func(task *op.Task) (op.Combiner, op.Encoder) {
 			partials := aggregator.NewPartials()
 			if keying, ok := partials.(KeyingPartials[T]); ok {
-				return erasedPartials[T]{partials}, customEncoder(task, groups.key.Spelled, keying.AppendKey)
+				return erasedPartials[T]{partials}, customEncoder(task, groups.key.Spelled, keying.AppendKeys)
 			}
 			return erasedPartials[T]{partials}, groups.key.NewEncoder(task, true)
 		},

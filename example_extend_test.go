@@ -13,12 +13,18 @@ import (
 func ExampleCustomKey() {
 	byAddress := cleave.CustomKey(cleave.KeyEncoding[string]{
 		Fields: []shards.KeyField{{Name: "address", Type: "ip"}},
-		NewEncoder: func() func(*cleave.KeyBuffer, *string) error {
-			return func(key *cleave.KeyBuffer, text *string) error {
-				address, err := netip.ParseAddr(*text)
-				bytes := address.As16()
-				key.Order = append(key.Order, bytes[:]...)
-				return err
+		NewEncoder: func() func(*cleave.KeyBuffer, []string) error {
+			return func(keys *cleave.KeyBuffer, texts []string) error {
+				for _, text := range texts {
+					address, err := netip.ParseAddr(text)
+					if err != nil {
+						return err
+					}
+					bytes := address.As16()
+					keys.Order = append(keys.Order, bytes[:]...)
+					keys.End()
+				}
+				return nil
 			}
 		},
 		Bound: func(cleave.Bound) ([]byte, error) { return nil, errors.ErrUnsupported },

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/internal/view"
 )
@@ -58,7 +59,7 @@ func By[T any, K KeyValue](value func(T) K) Key[T] {
 	field.Type, field.Origin, field.Label = kind.Name, lastOrigin.Add(1), "key"
 	if kind.Name == op.StringType {
 		field.bare = func(dst []string, records []T) []string {
-			dst = resized(dst, len(records))
+			dst = slab.Resized(dst, len(records))
 			for i := range records {
 				dst[i] = view.Cast[string](value(records[i]))
 			}
@@ -137,7 +138,7 @@ func constantKey() *op.Key {
 	empty := func(*op.Task, bool) op.Encoder {
 		var keys []string
 		return func(batch op.Batch) ([]string, error) {
-			keys = resized(keys, batch.Len)
+			keys = slab.Resized(keys, batch.Len)
 			return keys, nil
 		}
 	}
@@ -155,7 +156,7 @@ func (k Key[T]) newEncoder(bare bool) op.Encoder {
 	var arena []byte
 	return func(batch op.Batch) ([]string, error) {
 		records := recordsOf[T](batch)
-		keys, arena = resized(keys, len(records)), arena[:0]
+		keys, arena = slab.Resized(keys, len(records)), arena[:0]
 		for i := range records {
 			start := len(arena)
 			for f := range k.fields {

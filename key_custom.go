@@ -2,8 +2,10 @@ package cleave
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/shards"
@@ -15,16 +17,16 @@ type KeyEncoding[T any] struct {
 	Fields []shards.KeyField
 	// Spelled says that the encoder also gives spellings.
 	Spelled bool
-	// NewEncoder returns one thread's function that appends a record's key to the buffer.
-	// It must keep nothing that the record points to.
-	NewEncoder func() func(key *KeyBuffer, record *T) error
+	// NewEncoder returns one thread's function that appends each record's key to the buffer, and ends it.
+	// It must keep nothing that the records point to.
+	NewEncoder func() func(keys *KeyBuffer, records []T) error
 	// Bound returns the order bytes of values for the leading fields.
 	Bound func(values Bound) ([]byte, error)
 	// Show decodes order bytes for people. The bytes may stop anywhere, even inside a field.
 	Show func(order string) []string
 }
 
-// A KeyBuffer receives keys.
+// A KeyBuffer receives keys, one after another.
 type KeyBuffer struct {
 	// Order takes bytes that compare as the keys do. No field's bytes may be a prefix of another value's.
 	Order []byte
@@ -35,6 +37,32 @@ type KeyBuffer struct {
 	WantSpelling bool
 	// Warnings counts the records that each warning concerns. It is never nil.
 	Warnings map[string]int64
+
+	ends []int
+	keys []string
+}
+
+// End ends the key whose bytes have been appended.
+func (b *KeyBuffer) End() {
+	if b.WantSpelling {
+		b.takeSpelling()
+	}
+	b.ends = append(b.ends, len(b.Order))
+}
+
+func (b *KeyBuffer) takeSpelling() {
+	b.Order, b.Spelling = sortkey.CloseTail(append(b.Order, b.Spelling...), len(b.Spelling)), b.Spelling[:0]
+}
+
+// Take returns the keys that have been ended, and empties the buffer. They are valid until it is next used.
+// With WantSpelling they are identity bytes, which KeyEncoding.Split takes apart.
+func (b *KeyBuffer) Take() []string {
+	text, keys, start := view.String(b.Order), slab.Resized(b.keys, len(b.ends)), 0
+	for i, end := range b.ends {
+		keys[i], start = text[start:end], end
+	}
+	b.Order, b.Spelling, b.ends, b.keys = b.Order[:0], b.Spelling[:0], b.ends[:0], keys
+	return keys
 }
 
 // A Bound is the inclusive upper end of a range: a value for each field of a key, or for its leading fields.
@@ -63,24 +91,15 @@ func (e *KeyEncoding[T]) newEncoder(task *op.Task, identity bool) op.Encoder {
 	return customEncoder(task, identity && e.Spelled, e.NewEncoder())
 }
 
-func customEncoder[T any](task *op.Task, spelled bool, encode func(*KeyBuffer, *T) error) op.Encoder {
+func customEncoder[T any](task *op.Task, spelled bool, encode func(*KeyBuffer, []T) error) op.Encoder {
 	buffer := &KeyBuffer{WantSpelling: spelled, Warnings: task.Warnings}
-	var keys []string
 	return func(batch op.Batch) ([]string, error) {
-		records := recordsOf[T](batch)
-		keys, buffer.Order = resized(keys, len(records)), buffer.Order[:0]
-		for i := range records {
-			start := len(buffer.Order)
-			buffer.Spelling = buffer.Spelling[:0]
-			if err := encode(buffer, &records[i]); err != nil {
-				return nil, err
-			}
-			if buffer.WantSpelling {
-				buffer.Order = sortkey.CloseTail(append(buffer.Order, buffer.Spelling...), len(buffer.Spelling))
-			}
-			keys[i] = view.String(buffer.Order[start:])
+		err := encode(buffer, recordsOf[T](batch))
+		keys := buffer.Take()
+		if err == nil && len(keys) != batch.Len {
+			err = fmt.Errorf("a key's encoder ended %d keys for %d records; it must call End after each", len(keys), batch.Len)
 		}
-		return keys, nil
+		return keys, err
 	}
 }
 

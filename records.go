@@ -5,6 +5,7 @@ import (
 
 	"github.com/cleave/cleave/internal/codec"
 	"github.com/cleave/cleave/internal/op"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/source"
 )
 
@@ -28,7 +29,7 @@ func (t recordType[T]) NewEncoder() op.Encoder {
 		if t.err != nil {
 			return nil, t.err
 		}
-		values = resized(values, batch.Len)
+		values = slab.Resized(values, batch.Len)
 		arena, err = t.AppendAll(arena[:0], recordsOf[T](batch), values)
 		return values, err
 	}
@@ -58,7 +59,7 @@ func (t recordType[T]) newDecoder(lend bool) *decoder[T] {
 
 // all returns a slice that is valid until the next call.
 func (d *decoder[T]) all(values []string) ([]T, error) {
-	d.records = resized(d.records, len(values))
+	d.records = slab.Resized(d.records, len(values))
 	return d.records, d.codec.DecodeAll(values, d.records, d.arena)
 }
 
@@ -110,6 +111,3 @@ func (o *outbox[T]) Flush() error {
 	o.records = o.records[:0]
 	return o.err
 }
-
-// resized returns a slice of some length, with any contents, in the memory of s if that is large enough.
-func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }

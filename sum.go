@@ -65,7 +65,7 @@ type intSums[N Number] struct {
 func (s *intSums[N]) AddTerms(groups []uint32, terms []N) {
 	var huge []uint32
 	var halves []int64
-	s.values = resized(s.values, len(terms))
+	s.values = slab.Resized(s.values, len(terms))
 	for i, term := range terms {
 		if s.values[i] = int64(term); s.values[i] < 0 && term > 0 { // an unsigned one goes in halves
 			half := int64(uint64(term) / 2)
@@ -112,7 +112,7 @@ type sumPartials[T any, N Number, S any] struct {
 }
 
 func (p *sumPartials[T, N, S]) Add(batch []T, groups []uint32, position uint64) error {
-	terms, field := resized(p.terms, len(batch)), p.field
+	terms, field := slab.Resized(p.terms, len(batch)), p.field
 	for i := range batch {
 		terms[i] = *field(&batch[i])
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/source"
 )
 
@@ -26,7 +27,7 @@ func transform[T, U any](in DataSet[T], name string, each func(task *op.Task, re
 // Map returns what f makes of each record. What is known of keys is lost, unless declared with Keeps.
 func Map[T, U any](in DataSet[T], f func(T) U) DataSet[U] {
 	return transform(in, "Map", func(_ *op.Task, records []T, out []U) ([]U, error) {
-		out = resized(out, len(records))
+		out = slab.Resized(out, len(records))
 		for i := range records {
 			out[i] = f(records[i])
 		}
@@ -37,7 +38,7 @@ func Map[T, U any](in DataSet[T], f func(T) U) DataSet[U] {
 // TryMap is Map with a function that can fail.
 func TryMap[T, U any](in DataSet[T], f func(T) (U, error)) DataSet[U] {
 	return transform(in, "TryMap", func(_ *op.Task, records []T, out []U) (_ []U, err error) {
-		out = resized(out, len(records))
+		out = slab.Resized(out, len(records))
 		for i := 0; i < len(records) && err == nil; i++ {
 			out[i], err = f(records[i])
 		}

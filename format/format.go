@@ -61,8 +61,9 @@ type Schema interface {
 	Join(right Schema, keys, rightKeys []Column) (Schema, func() RowJoiner, error)
 }
 
-// A CellReader sets cells[i] to the row's value in its i-th column. The cells are valid until its next call.
-type CellReader func(data string, cells []Cell) error
+// A CellReader sets cells to the rows' values in its columns, row after row. They are valid until its next
+// call. It returns how many rows it has read: all, or those before the one that its error is about.
+type CellReader func(rows []Row, cells []Cell) (read int, err error)
 
 // A RowBuilder appends the Data of a row made of one cell for each column.
 type RowBuilder func(dst []byte, cells []Cell) ([]byte, error)

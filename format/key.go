@@ -119,35 +119,28 @@ func (k *Key) Encoding() cleave.KeyEncoding[Row] {
 	}
 }
 
-func (k *Key) newRowEncoder() func(*cleave.KeyBuffer, *Row) error {
+func (k *Key) newRowEncoder() func(*cleave.KeyBuffer, []Row) error {
 	if k.wholeRow() {
-		return func(key *cleave.KeyBuffer, row *Row) error {
-			key.Order = k.fields[0].appendRow(key.Order, row.Data)
+		return func(keys *cleave.KeyBuffer, rows []Row) error {
+			for i := range rows {
+				keys.Order = k.fields[0].appendRow(keys.Order, rows[i].Data)
+				keys.End()
+			}
 			return nil
 		}
 	}
-	read, e := k.newCellReader(k.Columns()), &encoder{key: k}
-	cells := make([]Cell, len(k.fields), len(k.fields)+cellsInCacheLine)
-	return func(key *cleave.KeyBuffer, row *Row) error {
-		if err := read(row.Data, cells); err != nil {
-			return located(k.where, row.Place, err)
-		}
-		return e.encode(key, cells, row.Place)
+	scanner := &CellScanner{read: k.newCellReader(k.Columns()), where: k.where, width: len(k.fields)}
+	encode := k.NewCellEncoder(len(k.fields))
+	return func(keys *cleave.KeyBuffer, batch []Row) error {
+		return scanner.Scan(batch, func(rows []Row, cells []Cell) error { return encode(keys, rows, cells) })
 	}
 }
 
-// cellsInCacheLine pads one thread's cells, so that another's do not share their cache line.
-const cellsInCacheLine = 4
+// A CellEncoder appends and ends the key of each row whose cells are at hand. The rows are for messages.
+type CellEncoder func(keys *cleave.KeyBuffer, rows []Row, cells []Cell) error
 
-// NewCellEncoder returns one thread's function that appends the key of a row whose cells are at hand:
-// the first are those of Columns. place is for messages. The key must not be of the whole row.
-func (k *Key) NewCellEncoder() func(key *cleave.KeyBuffer, cells []Cell, place Place) error {
-	return (&encoder{key: k}).encode
-}
-
-func located(where func(Place) string, place Place, err error) error {
-	if where == nil || place == 0 {
-		return err
-	}
-	return fmt.Errorf("%s: %w", where(place), err)
+// NewCellEncoder returns one thread's encoder for rows whose cells are stride apart, and start with those
+// of Columns. The key must not be of the whole row.
+func (k *Key) NewCellEncoder(stride int) CellEncoder {
+	return (&encoder{key: k, stride: stride}).encode
 }

@@ -31,18 +31,28 @@ const (
 // An encoder belongs to one thread.
 type encoder struct {
 	key         *Key
+	stride      int
 	text, plain []byte
 }
 
-func (e *encoder) encode(key *cleave.KeyBuffer, cells []Cell, place Place) error {
+func (e *encoder) encode(keys *cleave.KeyBuffer, rows []Row, cells []Cell) error {
 	fields := e.key.fields
-	for i := range fields {
-		if f := &fields[i]; !e.appendField(key, f, &cells[i]) {
-			return located(e.key.where, place, fmt.Errorf("column %s: %s is not %s; correct it, or use the key %s:text",
-				f.Name, quoted(cells[i]), f.expected(), f.Name))
+	for row := range rows {
+		for i := range fields {
+			f, cell := &fields[i], &cells[row*e.stride+i]
+			if f.kind == textKind && cell.Kind == TextCell && !f.Descending && !f.literals {
+				keys.Order = appendText(keys.Order, cell.Text)
+			} else if !e.appendField(keys, f, cell) {
+				return located(e.key.where, rows[row].Place, f.misfit(cell))
+			}
 		}
+		keys.End()
 	}
 	return nil
+}
+
+func (f *field) misfit(cell *Cell) error {
+	return fmt.Errorf("column %s: %s is not %s; correct it, or use the key %s:text", f.Name, quoted(*cell), f.expected(), f.Name)
 }
 
 // appendField returns false for a misfit under a declared type.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -31,27 +32,26 @@ func sampleColumns(ctx context.Context, table Table, columns []Column) ([]sample
 	if len(columns) == 0 {
 		return samples, nil
 	}
-	read, cells := table.NewCellReader(columns), make([]Cell, len(columns))
+	scanner, size := NewCellScanner(table, columns), 0
+	errEnough := errors.New("enough")
 	var rowErr error
-	size, partial := 0, false
 	err := table.Head(ctx, func(batch []Row) bool {
-		for _, row := range batch {
-			if err := read(row.Data, cells); err != nil {
-				rowErr = located(table.Where, row.Place, err)
-				return false
+		rowErr = scanner.Scan(batch, func(rows []Row, cells []Cell) error {
+			for row := range rows {
+				for i := range samples {
+					samples[i].add(cells[row*len(samples)+i])
+				}
+				size += len(rows[row].Data) + 1
+				if size >= sampleBytes || !slices.ContainsFunc(samples, func(s sample) bool { return s.count < sampleValues }) {
+					return errEnough
+				}
 			}
-			for i, cell := range cells {
-				samples[i].add(cell)
-			}
-			size += len(row.Data) + 1
-			partial = size >= sampleBytes || !slices.ContainsFunc(samples, func(s sample) bool { return s.count < sampleValues })
-			if partial {
-				return false
-			}
-		}
-		return true
+			return nil
+		})
+		return rowErr == nil
 	})
-	if rowErr != nil {
+	partial := errors.Is(rowErr, errEnough)
+	if rowErr != nil && !partial {
 		return nil, rowErr
 	}
 	for i := range samples {

@@ -15,6 +15,7 @@ import (
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/format/csv"
 	"github.com/cleave/cleave/format/jsonl"
+	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/storage"
 )
 
@@ -54,11 +55,13 @@ func encodeAll(t *testing.T, table format.Table, key *format.Key) (rows []keyed,
 	headErr := table.Head(t.Context(), func(batch []format.Row) bool {
 		for _, row := range batch {
 			buffer := cleave.KeyBuffer{WantSpelling: true, Warnings: warnings}
-			if err = cmp.Or(encode(&buffer, &row), read(row.Data, cells)); err != nil {
+			_, err = read([]format.Row{row}, cells)
+			if err = cmp.Or(encode(&buffer, []format.Row{row}), err); err != nil {
 				return false
 			}
+			order, spelling := sortkey.CutTail(buffer.Take()[0])
 			cells[0].Text = strings.Clone(cells[0].Text)
-			rows = append(rows, keyed{cells[0], string(buffer.Order), string(buffer.Spelling)})
+			rows = append(rows, keyed{cells[0], order, spelling})
 		}
 		return true
 	})

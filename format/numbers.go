@@ -33,17 +33,42 @@ func ResolveNumbers(ctx context.Context, table Table, column string) (*Numbers, 
 // Notes says what was found out from the data, as Key.Notes does.
 func (n *Numbers) Notes() []string { return n.key.Notes() }
 
-// Short returns a plainly written number as units divided by 10 to the power of scale.
-// If it returns false, the cell is left to an adder.
-func (n *Numbers) Short(cell *Cell) (units int64, scale int32, ok bool) {
-	switch cell.Kind {
-	case DecimalCell:
-		return cell.Int, cell.Scale, true
-	case TextCell, LiteralCell:
-		short, ok := number.ParseShort(cell.Text)
-		return short.Units, short.Scale, ok && styleOf(cell, n.key.fields[0].style).Allows(short)
+// A Term is what a cell adds to a sum. If it is Short, that is Units divided by 10 to the power of Scale.
+type Term struct {
+	Units int64
+	Scale int32
+	Kind  TermKind
+}
+
+// A TermKind says how a cell is added.
+type TermKind uint8
+
+// The kinds of terms.
+const (
+	OddTerm   TermKind = iota // left to an adder
+	ShortTerm                 // a plainly written number
+	NullTerm                  // adds nothing
+)
+
+// Terms sets each term from one of cells that are stride apart.
+func (n *Numbers) Terms(terms []Term, cells []Cell, stride int) {
+	style := n.key.fields[0].style
+	for i := range terms {
+		switch cell, term := &cells[i*stride], &terms[i]; cell.Kind {
+		case TextCell, LiteralCell:
+			short, ok := number.ParseShort(cell.Text)
+			term.Units, term.Scale, term.Kind = short.Units, short.Scale, OddTerm
+			if ok && styleOf(cell, style).Allows(short) {
+				term.Kind = ShortTerm
+			}
+		case DecimalCell:
+			term.Units, term.Scale, term.Kind = cell.Int, cell.Scale, ShortTerm
+		case NullCell:
+			term.Kind = NullTerm
+		default:
+			term.Kind = OddTerm
+		}
 	}
-	return 0, 0, false
 }
 
 // NewAdder returns one thread's function that adds a cell of the column to a sum. It skips nulls and
@@ -51,8 +76,9 @@ func (n *Numbers) Short(cell *Cell) (units int64, scale int32, ok bool) {
 func (n *Numbers) NewAdder() func(sum *Sum, cell *Cell, place Place) error {
 	f, e := &n.key.fields[0], new(encoder)
 	return func(sum *Sum, cell *Cell, place Place) error {
-		if units, scale, ok := n.Short(cell); ok {
-			sum.AddScaled(units, scale)
+		var terms [1]Term
+		if n.Terms(terms[:], []Cell{*cell}, 1); terms[0].Kind == ShortTerm {
+			sum.AddScaled(terms[0].Units, terms[0].Scale)
 			return nil
 		}
 		text, style := e.textOf(cell), styleOf(cell, f.style)

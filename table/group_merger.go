@@ -26,11 +26,11 @@ type merger struct {
 	arena     []byte // of the rows that were returned, which stay valid
 }
 
-// NewMerger implements cleave.Aggregator.
+// NewMerger implements cleave.Aggregator. The spare capacities keep threads off one another's cache lines.
 func (g *grouping) NewMerger() cleave.Merger[format.Row] {
 	return &merger{
 		grouping: g, totals: make([]format.Sum, len(g.sums), len(g.sums)+2), best: make([][]byte, len(g.picks), len(g.picks)+4),
-		encoding: g.key.Encoding(), decodeKey: g.key.NewCellDecoder(), build: g.newBuilder(), cells: newCells(len(g.columns)),
+		encoding: g.key.Encoding(), decodeKey: g.key.NewCellDecoder(), build: g.newBuilder(), cells: make([]format.Cell, len(g.columns), len(g.columns)+4),
 	}
 }
 

@@ -1,15 +1,11 @@
 package table
 
 import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/slab"
-	"github.com/cleave/cleave/internal/view"
 )
 
 // partials are one thread's states. Each is a few words in a slice that holds no pointers:
@@ -26,105 +22,125 @@ type partials struct {
 	wideBytes int64
 	picked    []byte // each is its room, its length, and what appendPick makes
 
-	// One pass over a row finds its key and its terms. Only picks and unusual numbers take a second.
-	readFirst  format.CellReader
-	firstCells []format.Cell
-	encodeKey  func(*cleave.KeyBuffer, []format.Cell, format.Place) error
-	terms      []term // of the batch, row by row
+	// One pass over a batch finds its keys and its terms. Only picks and unusual numbers take a second.
+	firstPass  *format.CellScanner
+	encodeKeys format.CellEncoder
+	terms      [][]format.Term // of the batch, by sum
 
-	readCells format.CellReader
-	cells     []format.Cell
-	adders    []func(*format.Sum, *format.Cell, format.Place) error
-	encoders  []func(*cleave.KeyBuffer, []format.Cell, format.Place) error
-	order     cleave.KeyBuffer
-	term      format.Sum
-	scratch   []byte
-	touched   int64 // keeps the loads that fetch states into cache
+	secondPass    *format.CellScanner
+	adders        []func(*format.Sum, *format.Cell, format.Place) error
+	encoders      []format.CellEncoder // by pick
+	order         cleave.KeyBuffer
+	term          format.Sum
+	rank, scratch []byte
+	touched       int64 // keeps the loads that fetch states into cache
 }
 
-// A term is a cell of a summed column, if that is a short number.
-type term struct {
-	units int64
-	scale int32
-	short bool
-}
-
-const (
-	scaleBits  = 8
-	pickHeader = 8
-)
+const scaleBits = 8
 
 // NewPartials implements cleave.Aggregator.
 func (g *grouping) NewPartials() cleave.Partials[format.Row] {
 	p := &partials{
 		grouping: g, stride: 1 + 2*len(g.sums) + len(g.picks), wide: map[int]*format.Sum{}, picked: make([]byte, 1),
-		readCells: g.rows.NewCellReader(g.read), cells: newCells(len(g.read)),
-		encoders: make([]func(*cleave.KeyBuffer, []format.Cell, format.Place) error, len(g.picks)),
+		terms: make([][]format.Term, len(g.sums)), secondPass: format.NewCellScanner(g.rows, g.read),
+		encoders: make([]format.CellEncoder, len(g.picks)),
 	}
 	first := g.key.Columns()
 	for _, sum := range g.sums {
 		p.adders, first = append(p.adders, sum.numbers.NewAdder()), append(first, g.read[sum.cell])
 	}
-	p.readFirst, p.firstCells, p.encodeKey = g.rows.NewCellReader(first), newCells(len(first)), g.key.NewCellEncoder()
+	p.firstPass, p.encodeKeys = format.NewCellScanner(g.rows, first), g.key.NewCellEncoder(len(first))
 	for i, pick := range g.picks {
 		if pick.order != nil {
-			p.encoders[i] = pick.order.NewCellEncoder()
+			p.encoders[i] = pick.order.NewCellEncoder(1)
 		}
 	}
 	return p
 }
 
-// AppendKey implements cleave.KeyingPartials.
-func (p *partials) AppendKey(key *cleave.KeyBuffer, row *format.Row) error {
-	if err := p.readFirst(row.Data, p.firstCells); err != nil {
-		return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
+// AppendKeys implements cleave.KeyingPartials.
+func (p *partials) AppendKeys(keys *cleave.KeyBuffer, batch []format.Row) error {
+	for s := range p.terms {
+		p.terms[s] = slab.Resized(p.terms[s], len(batch))
 	}
-	cells := p.firstCells[len(p.firstCells)-len(p.sums):]
-	for s := range cells {
-		p.terms = append(p.terms, term{})
-		t := &p.terms[len(p.terms)-1]
-		t.units, t.scale, t.short = p.sums[s].numbers.Short(&cells[s])
-	}
-	return p.encodeKey(key, p.firstCells, row.Place)
+	done := 0
+	return p.firstPass.Scan(batch, func(rows []format.Row, cells []format.Cell) error {
+		width := len(cells) / len(rows)
+		for s, terms := range p.terms {
+			p.sums[s].numbers.Terms(terms[done:][:len(rows)], cells[width-len(p.sums)+s:], width)
+		}
+		done += len(rows)
+		return p.encodeKeys(keys, rows, cells)
+	})
 }
 
 func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
-	p.growTo((int(slices.Max(groups)) + 1) * p.stride)
-	words, terms, touched := p.words, p.terms, int64(0)
-	p.terms = p.terms[:0]
-	// This loop does nothing but load, so that its cache misses overlap.
-	for _, group := range groups {
-		at := int(group) * p.stride
-		touched += words[at] + words[at+p.stride-1]
+	p.growTo(int(slices.Max(groups))*p.stride + p.stride)
+	p.touched = touchStates(p.words, p.stride, groups)
+	countRows(p.words, p.stride, groups)
+	allAdded := true
+	for s, terms := range p.terms {
+		allAdded = addTerms(p.words[1+2*s:], p.stride, groups, terms) && allAdded
 	}
-	p.touched = touched
-	for i, group := range groups {
-		at, read := int(group)*p.stride+1, len(p.picks) > 0
-		words[at-1]++
-		if read {
-			if err := p.reread(&batch[i]); err != nil {
+	if allAdded && len(p.picks) == 0 {
+		return nil
+	}
+	next := 0
+	return p.secondPass.Scan(batch, func(rows []format.Row, cells []format.Cell) error {
+		for i := range rows {
+			if err := p.addRest(next, groups[next], rows[i:i+1], cells[i*len(p.read):]); err != nil {
+				return err
+			}
+			next++
+		}
+		return nil
+	})
+}
+
+// touchStates does nothing but load, so that its cache misses overlap.
+//
+//go:noinline
+func touchStates(words []int64, stride int, groups []uint32) (sum int64) {
+	for _, group := range groups {
+		at := int(group) * stride
+		sum += words[at] + words[at+stride-1]
+	}
+	return sum
+}
+
+func countRows(words []int64, stride int, groups []uint32) {
+	for _, group := range groups {
+		words[int(group)*stride]++
+	}
+}
+
+// addTerms adds the short terms of one sum that fit its words. It reports whether that is all; the others are then odd.
+func addTerms(words []int64, stride int, groups []uint32, terms []format.Term) (all bool) {
+	all = true
+	for i, group := range groups[:len(terms)] {
+		t, at := &terms[i], int(group)*stride
+		if sum := (*[2]int64)(words[at:]); t.Kind == format.ShortTerm && (addAlike(sum, t) || addShort(sum, t.Units, t.Scale)) || t.Kind == format.NullTerm {
+			continue
+		}
+		t.Kind, all = format.OddTerm, false
+	}
+	return all
+}
+
+// addRest adds the odd terms and the picks of the batch's row at an index.
+func (p *partials) addRest(index int, group uint32, row []format.Row, cells []format.Cell) error {
+	at := int(group)*p.stride + 1
+	for s, sum := range p.sums {
+		if p.terms[s][index].Kind == format.OddTerm {
+			if err := p.addOdd(s, at, &cells[sum.cell], row[0].Place); err != nil {
 				return err
 			}
 		}
-		for s := range p.sums {
-			if t := &terms[s]; !t.short || !addAlike(words[at:at+2], t) && !addShort(words[at:at+2], t.units, t.scale) {
-				if !read {
-					if err := p.reread(&batch[i]); err != nil {
-						return err
-					}
-				}
-				if err := p.addTerm(s, at, batch[i].Place); err != nil {
-					return err
-				}
-				read = true
-			}
-			at += 2
-		}
-		terms = terms[len(p.sums):]
-		for k := range p.picks {
-			if err := p.offer(k, &words[at+k], batch[i].Place); err != nil {
-				return err
-			}
+		at += 2
+	}
+	for k, pick := range p.picks {
+		if err := p.offer(k, &p.words[at+k], row, cells[pick.from:pick.to]); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -137,20 +153,13 @@ func (p *partials) growTo(length int) {
 	}
 }
 
-func (p *partials) reread(row *format.Row) error {
-	if err := p.readCells(row.Data, p.cells); err != nil {
-		return fmt.Errorf("%s: %w", p.rows.Where(row.Place), err)
-	}
-	return nil
-}
-
-// addTerm adds a cell that may be anything.
-func (p *partials) addTerm(index, at int, place format.Place) error {
+// addOdd adds a cell that may be anything.
+func (p *partials) addOdd(index, at int, cell *format.Cell, place format.Place) error {
 	p.term = format.Sum{}
-	if err := p.adders[index](&p.term, &p.cells[p.sums[index].cell], place); err != nil || p.term.Count() == 0 {
+	if err := p.adders[index](&p.term, cell, place); err != nil || p.term.Count() == 0 {
 		return err
 	}
-	if units, scale, ok := p.term.Short(); ok && addShort(p.words[at:at+2], units, scale) {
+	if units, scale, ok := p.term.Short(); ok && addShort((*[2]int64)(p.words[at:]), units, scale) {
 		return nil
 	}
 	wide := p.wide[at]
@@ -167,17 +176,17 @@ func (p *partials) addTerm(index, at int, place format.Place) error {
 }
 
 // addAlike is addShort for the usual term: one of the sum's scale, or its first.
-func addAlike(words []int64, t *term) bool {
-	sum := words[0] + t.units
-	if words[1] != 0 && uint8(words[1]) != uint8(t.scale) || t.scale>>scaleBits != 0 || (sum^words[0])&(sum^t.units) < 0 {
+func addAlike(words *[2]int64, t *format.Term) bool {
+	sum := words[0] + t.Units
+	if words[1] != 0 && uint8(words[1]) != uint8(t.Scale) || t.Scale>>scaleBits != 0 || (sum^words[0])&(sum^t.Units) < 0 {
 		return false
 	}
-	words[0], words[1] = sum, words[1]+1<<scaleBits|int64(t.scale)
+	words[0], words[1] = sum, words[1]+1<<scaleBits|int64(t.Scale)
 	return true
 }
 
 // addShort adds a term to a sum's two words, or returns false and changes nothing.
-func addShort(words []int64, units int64, scale int32) bool {
+func addShort(words *[2]int64, units int64, scale int32) bool {
 	total, have := words[0], int32(words[1]&(1<<scaleBits-1))
 	const tenfoldFits = 1 << 59
 	for ; have < scale; have++ {
@@ -200,83 +209,6 @@ func addShort(words []int64, units int64, scale int32) bool {
 	return true
 }
 
-// offer makes the current row a group's pick, if it comes before the one that is held.
-func (p *partials) offer(index int, offset *int64, place format.Place) error {
-	cells := p.cells[p.picks[index].from:p.picks[index].to]
-	p.order.Order = p.order.Order[:0]
-	if encode := p.encoders[index]; encode != nil {
-		if cell := &cells[0]; cell.Kind == format.NullCell || cell.Kind == format.TextCell && cell.Text == "" {
-			return nil
-		} else if err := encode(&p.order, cells, place); err != nil {
-			return err
-		}
-	}
-	// No order is a prefix of another, so the bytes of two picks compare as their orders and then their places.
-	rank := binary.BigEndian.AppendUint64(p.order.Order, uint64(place))
-	p.order.Order = rank
-	if *offset != 0 && bytes.Compare(rank, p.pickAt(*offset)) > 0 {
-		return nil
-	}
-	p.scratch = appendPick(p.scratch[:0], rank, cells)
-	if *offset == 0 || int(binary.LittleEndian.Uint32(p.picked[*offset:])) < len(p.scratch) {
-		room := len(p.scratch) + len(p.scratch)/8
-		*offset = int64(len(p.picked))
-		p.picked = append(binary.LittleEndian.AppendUint32(p.picked, uint32(room)), make([]byte, 4+room)...)
-	}
-	binary.LittleEndian.PutUint32(p.picked[*offset+4:], uint32(len(p.scratch)))
-	copy(p.picked[*offset+pickHeader:], p.scratch)
-	return nil
-}
-
-func (p *partials) pickAt(offset int64) []byte {
-	if offset == 0 {
-		return nil
-	}
-	return p.picked[offset+pickHeader:][:binary.LittleEndian.Uint32(p.picked[offset+4:])]
-}
-
-// appendPick appends a rank, the cells, and the length of the rank.
-func appendPick(dst, rank []byte, cells []format.Cell) []byte {
-	dst = append(dst, rank...)
-	for i := range cells {
-		cell := &cells[i]
-		dst = binary.AppendVarint(binary.AppendVarint(append(dst, byte(cell.Kind)), int64(cell.Scale)), cell.Int)
-		dst = appendSized(dst, view.Bytes(cell.Text))
-	}
-	return binary.LittleEndian.AppendUint32(dst, uint32(len(rank)))
-}
-
-// decodePick sets cells that point into a pick, or nulls if that is empty.
-func decodePick(pick []byte, cells []format.Cell) {
-	if len(pick) == 0 {
-		clear(cells)
-		return
-	}
-	r := reader(pick[binary.LittleEndian.Uint32(pick[len(pick)-4:]):])
-	for i := range cells {
-		kind := format.CellKind(r[0])
-		r = r[1:]
-		cells[i] = format.Cell{Kind: kind, Scale: int32(r.signed()), Int: r.signed(), Text: view.String(r.sized())}
-	}
-}
-
-// AppendState appends the count, each sum's words and its wide part, and each pick.
-func (p *partials) AppendState(dst []byte, group uint32) ([]byte, error) {
-	at := int(group) * p.stride
-	dst, at = binary.AppendUvarint(dst, uint64(p.words[at])), at+1
-	for range p.sums {
-		dst, p.scratch = binary.AppendUvarint(binary.AppendVarint(dst, p.words[at]), uint64(p.words[at+1])), p.scratch[:0]
-		if len(p.wide) > 0 && p.wide[at] != nil {
-			p.scratch = p.wide[at].AppendState(p.scratch)
-		}
-		dst, at = appendSized(dst, p.scratch), at+2
-	}
-	for _, offset := range p.words[at:][:len(p.picks)] {
-		dst = appendSized(dst, p.pickAt(offset))
-	}
-	return dst, nil
-}
-
 func (p *partials) Size() (int64, bool) {
 	const growth = 3 // a slice on the heap, while it is copied to a larger one
 	return int64(growth*(8*len(p.words)+len(p.picked))) + p.wideBytes, false
@@ -285,33 +217,4 @@ func (p *partials) Size() (int64, bool) {
 func (p *partials) Reset() {
 	clear(p.wide)
 	p.words, p.wideBytes, p.picked = p.words[:0], 0, p.picked[:1]
-}
-
-func appendSized(dst, data []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(data))), data...)
-}
-
-// A reader is what is left of a state. The engine checks spilled bytes, so they are as they were written.
-type reader []byte
-
-func (r *reader) unsigned() (value uint64) {
-	for i, b := range *r {
-		if value |= uint64(b&0x7F) << (7 * i & 63); b < 0x80 {
-			*r = (*r)[i+1:]
-			break
-		}
-	}
-	return value
-}
-
-func (r *reader) signed() int64 {
-	value := r.unsigned()
-	return int64(value>>1) ^ -int64(value&1)
-}
-
-func (r *reader) sized() []byte {
-	size := r.unsigned()
-	data := (*r)[:size]
-	*r = (*r)[size:]
-	return data
 }

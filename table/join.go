@@ -133,21 +133,21 @@ func warnOfSpaces(ctx context.Context, env *cleave.Env, sides [2]format.Table, k
 	for side, whole := range sides {
 		columns := keys[side].Columns()
 		rows := format.Prune(whole, columns)
-		read, cells, seen := rows.NewCellReader(columns), newCells(len(columns)), 0
+		scanner, seen := format.NewCellScanner(rows, columns), 0
 		warnings[side] = make([]string, len(columns))
-		_ = rows.Head(ctx, func(batch []format.Row) bool {
-			for _, row := range batch {
-				if seen++; seen > rowsToSee || read(row.Data, cells) != nil {
-					return false
-				}
-				for i, cell := range cells {
-					if warnings[side][i] == "" && strings.Trim(cell.Text, " ") != cell.Text {
-						warnings[side][i] = fmt.Sprintf("%s: the key %s starts or ends with a space, so it matches only the same spelling",
-							rows.Where(row.Place), showValues([]string{cell.Text}))
-					}
+		look := func(batch []format.Row, cells []format.Cell) error {
+			for i, cell := range cells {
+				if warning := &warnings[side][i%len(columns)]; *warning == "" && strings.Trim(cell.Text, " ") != cell.Text {
+					*warning = fmt.Sprintf("%s: the key %s starts or ends with a space, so it matches only the same spelling",
+						rows.Where(batch[i/len(columns)].Place), showValues([]string{cell.Text}))
 				}
 			}
-			return true
+			return nil
+		}
+		_ = rows.Head(ctx, func(batch []format.Row) bool {
+			batch = batch[:min(len(batch), rowsToSee-seen)]
+			seen += len(batch)
+			return scanner.Scan(batch, look) == nil && seen < rowsToSee
 		})
 	}
 	for i, field := range fields {

@@ -1,7 +1,7 @@
 package table
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,13 +15,18 @@ func pairKey(left, right *format.Key) cleave.Key[rowPair] {
 	l, r := left.Encoding(), right.Encoding()
 	return cleave.CustomKey(cleave.KeyEncoding[rowPair]{
 		Fields: l.Fields, Spelled: l.Spelled, Bound: l.Bound, Show: l.Show,
-		NewEncoder: func() func(*cleave.KeyBuffer, *rowPair) error {
-			ofLeft, ofRight := l.NewEncoder(), r.NewEncoder()
-			return func(key *cleave.KeyBuffer, pair *rowPair) error {
-				if pair.HasLeft {
-					return ofLeft(key, &pair.Left)
+		NewEncoder: func() func(*cleave.KeyBuffer, []rowPair) error {
+			ofLeft, ofRight, row := l.NewEncoder(), r.NewEncoder(), make([]format.Row, 1)
+			return func(keys *cleave.KeyBuffer, pairs []rowPair) (err error) {
+				for i := 0; i < len(pairs) && err == nil; i++ {
+					if row[0] = pairs[i].Left; pairs[i].HasLeft {
+						err = ofLeft(keys, row)
+					} else {
+						row[0] = pairs[i].Right
+						err = ofRight(keys, row)
+					}
 				}
-				return ofRight(key, &pair.Right)
+				return err
 			}
 		},
 	})
@@ -56,15 +61,15 @@ var errOtherSpelling = errors.New("the key has no match, and in the left side's 
 func keepingOrder(newJoiner func() format.RowJoiner, rightKey, joinedKey *format.Key) func() format.RowJoiner {
 	return func() format.RowJoiner {
 		join, ofRight, ofJoined := newJoiner(), rightKey.Encoding().NewEncoder(), joinedKey.Encoding().NewEncoder()
-		key, joined := &cleave.KeyBuffer{Warnings: map[string]int64{}}, new(format.Row)
+		buffer, rows := &cleave.KeyBuffer{Warnings: map[string]int64{}}, make([]format.Row, 2)
 		return func(dst []byte, left, right *format.Row) (_ []byte, err error) {
 			start := len(dst)
 			if dst, err = join(dst, left, right); err != nil || left != nil {
 				return dst, err
 			}
-			key.Order, joined.Data = key.Order[:0], view.String(dst[start:])
-			err = ofRight(key, right)
-			if size := len(key.Order); err != nil || ofJoined(key, joined) != nil || !bytes.Equal(key.Order[:size], key.Order[size:]) {
+			rows[0], rows[1] = *right, rowOf(view.String(dst[start:]))
+			err = cmp.Or(ofRight(buffer, rows[:1]), ofJoined(buffer, rows[1:]))
+			if keys := buffer.Take(); err != nil || keys[0] != keys[1] {
 				return dst, errOtherSpelling
 			}
 			return dst, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/cleave/cleave/format/jsonl"
 	"github.com/cleave/cleave/format/parquet"
 	"github.com/cleave/cleave/internal/textscan"
+	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
@@ -203,15 +204,15 @@ func (l Lookup) sharedFields(bound func(cleave.Bound) ([]byte, error)) (shared i
 // within keeps the records whose keys are in an interval.
 func within[T any](records cleave.DataSet[T], encoding cleave.KeyEncoding[T], wanted interval) cleave.DataSet[T] {
 	return cleave.MapBatches(records, func(cleave.Thread) func([]T, func([]T) error) error {
-		encode, key := encoding.NewEncoder(), &cleave.KeyBuffer{Warnings: map[string]int64{}}
+		encode, keys := encoding.NewEncoder(), &cleave.KeyBuffer{Warnings: map[string]int64{}}
 		var kept []T
 		return func(batch []T, emit func([]T) error) error {
+			if err := encode(keys, batch); err != nil {
+				return err
+			}
 			kept = kept[:0]
-			for i := range batch {
-				key.Order = key.Order[:0]
-				if err := encode(key, &batch[i]); err != nil {
-					return err
-				} else if wanted.holds(key.Order) {
+			for i, key := range keys.Take() {
+				if wanted.holds(view.Bytes(key)) {
 					kept = append(kept, batch[i])
 				}
 			}

@@ -23,9 +23,12 @@ func lineEncoding(descending bool) cleave.KeyEncoding[string] {
 		return dst
 	}
 	return cleave.KeyEncoding[string]{
-		NewEncoder: func() func(*cleave.KeyBuffer, *string) error {
-			return func(key *cleave.KeyBuffer, line *string) error {
-				key.Order = appendKey(key.Order, *line)
+		NewEncoder: func() func(*cleave.KeyBuffer, []string) error {
+			return func(keys *cleave.KeyBuffer, lines []string) error {
+				for _, line := range lines {
+					keys.Order = appendKey(keys.Order, line)
+					keys.End()
+				}
 				return nil
 			}
 		},

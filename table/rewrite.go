@@ -40,6 +40,3 @@ func rewrite[T, U any](in cleave.DataSet[T], wrap func(text string) U, start fun
 }
 
 func rowOf(data string) format.Row { return format.Row{Data: data} }
-
-// newCells returns one thread's cells, padded so that another's do not share their cache line.
-func newCells(count int) []format.Cell { return make([]format.Cell, count, count+4) }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -71,40 +70,42 @@ func (s surveyor[T]) read(ctx context.Context, splits []source.Split) (found fin
 
 func (s surveyor[T]) newKeyCheck(file string, found *findings) func(batch []T) error {
 	encode := s.encoding.NewEncoder()
-	key := &cleave.KeyBuffer{WantSpelling: s.unique, Warnings: map[string]int64{}}
+	keys := &cleave.KeyBuffer{WantSpelling: s.unique && s.encoding.Spelled, Warnings: map[string]int64{}}
 	found.spellings = map[string]bool{}
 	return func(batch []T) error {
-		for i := range batch {
-			key.Order, key.Spelling = key.Order[:0], key.Spelling[:0]
-			if err := encode(key, &batch[i]); err != nil {
-				return err
+		err := encode(keys, batch) // a fault in the records before its own comes first
+		greatest := string(found.greatest)
+		for i, key := range keys.Take() {
+			var spelling string
+			if keys.WantSpelling {
+				key, spelling = s.encoding.Split(key)
 			}
 			found.rows++
-			switch order := bytes.Compare(key.Order, found.greatest); {
+			switch order := strings.Compare(key, greatest); {
 			case found.rows == 1:
-				found.least, found.greatest = bytes.Clone(key.Order), bytes.Clone(key.Order)
+				found.least, greatest = []byte(key), key
 			case order > 0:
-				found.greatest, key.Order = key.Order, found.greatest
-				if s.unique {
+				if greatest = key; s.unique {
 					clear(found.spellings)
 				}
 			case order < 0 && s.sorted:
-				return fmt.Errorf("%s is out of order: %s follows %s", s.where(file, &batch[i], found.rows), s.show(key.Order), s.show(found.greatest))
-			case order < 0 && bytes.Compare(key.Order, found.least) < 0:
-				found.least = append(found.least[:0], key.Order...)
+				return fmt.Errorf("%s is out of order: %s follows %s", s.where(file, &batch[i], found.rows), s.show(key), s.show(greatest))
+			case order < 0 && key < string(found.least):
+				found.least = append(found.least[:0], key...)
 			}
 			if !s.unique {
 				continue
-			} else if found.spellings[string(key.Spelling)] {
-				return fmt.Errorf("%s repeats the key %s", s.where(file, &batch[i], found.rows), s.show(found.greatest))
+			} else if found.spellings[spelling] {
+				return fmt.Errorf("%s repeats the key %s", s.where(file, &batch[i], found.rows), s.show(greatest))
 			}
-			found.spellings[string(key.Spelling)] = true
+			found.spellings[strings.Clone(spelling)] = true
 		}
-		return nil
+		found.greatest = []byte(greatest)
+		return err
 	}
 }
 
-func (s surveyor[T]) show(order []byte) string { return showValues(s.encoding.Show(string(order))) }
+func (s surveyor[T]) show(order string) string { return showValues(s.encoding.Show(order)) }
 
 // showValues quotes the start of each value of a key.
 func showValues(values []string) string {

@@ -189,7 +189,7 @@ func (s surveyor[T]) part(ctx context.Context, entry shards.Part, file storage.F
 		has, says []byte
 	}{{"first", found.least, entry.First.Bytes}, {"last", found.greatest, entry.Last.Bytes}} {
 		if !bytes.Equal(end.has, end.says) {
-			return fmt.Errorf("the %s key of %s is %s, and the manifest says %s", end.name, file.Name(), s.show(end.has), s.show(end.says))
+			return fmt.Errorf("the %s key of %s is %s, and the manifest says %s", end.name, file.Name(), s.show(string(end.has)), s.show(string(end.says)))
 		}
 	}
 	return nil

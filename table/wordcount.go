@@ -3,12 +3,13 @@ package table
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/format/csv"
+	"github.com/cleave/cleave/internal/slab"
+	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/internal/words"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
@@ -79,18 +80,21 @@ func (w WordCount) readTexts(ctx context.Context, env *cleave.Env, in listing) (
 		return texts, err
 	}
 	rows := format.Prune(whole, columns)
-	return rewrite(cleave.Read(env, rows), func(text string) string { return text }, func() func([]byte, *format.Row) ([]byte, error) {
-		read, cells := rows.NewCellReader(columns), newCells(len(columns))
-		return func(dst []byte, row *format.Row) ([]byte, error) {
-			if err := read(row.Data, cells); err != nil {
-				return dst, fmt.Errorf("%s: %w", rows.Where(row.Place), err)
-			}
-			for _, cell := range cells {
-				dst = append(format.AppendCell(dst, cell), ' ')
-			}
-			return dst, nil
+	return cleave.MapBatches(cleave.Read(env, rows), func(thread cleave.Thread) func([]format.Row, func([]string) error) error {
+		scanner := format.NewCellScanner(rows, columns)
+		var text []byte
+		return func(batch []format.Row, emit func([]string) error) error {
+			return scanner.Scan(batch, func(_ []format.Row, cells []format.Cell) error {
+				if text = text[:0]; !thread.Lend {
+					text = make([]byte, 0, cap(text))
+				}
+				for _, cell := range cells {
+					text = append(format.AppendCell(text, cell), ' ')
+				}
+				return emit([]string{view.String(text)})
+			})
 		}
-	}).Named("PickColumns"), nil
+	}).Borrows().Named("PickColumns"), nil
 }
 
 func (w WordCount) pickColumns(rows format.Table) (columns []format.Column, _ error) {
@@ -120,11 +124,16 @@ func wordKey(column *format.Key) cleave.Key[wordCount] {
 	encoding := column.Encoding()
 	return cleave.CustomKey(cleave.KeyEncoding[wordCount]{
 		Fields: encoding.Fields, Bound: encoding.Bound, Show: encoding.Show,
-		NewEncoder: func() func(*cleave.KeyBuffer, *wordCount) error {
-			encode, cells := column.NewCellEncoder(), newCells(1)
-			return func(key *cleave.KeyBuffer, c *wordCount) error {
-				cells[0] = format.Cell{Kind: format.TextCell, Text: c.First}
-				return encode(key, cells, 0)
+		NewEncoder: func() func(*cleave.KeyBuffer, []wordCount) error {
+			encode := column.NewCellEncoder(1)
+			var rows []format.Row
+			var cells []format.Cell
+			return func(keys *cleave.KeyBuffer, counts []wordCount) error {
+				rows, cells = slab.Resized(rows, len(counts)), cells[:0]
+				for _, c := range counts {
+					cells = append(cells, format.Cell{Kind: format.TextCell, Text: c.First})
+				}
+				return encode(keys, rows, cells)
 			}
 		},
 	})

@@ -78,17 +78,14 @@ func BenchmarkTable(b *testing.B) {
 			b.Fatal(err)
 		}
 		b.Run(name+"/rows", func(b *testing.B) { benchScan(b, table, func([]format.Row) error { return nil }) })
-		columns, cells := []format.Column{{Index: 2}, {Index: 4}}, make([]format.Cell, 2)
+		columns := []format.Column{{Index: 2}, {Index: 4}}
 		if name == "wide" {
 			columns[1].Index = 250
 		}
-		read := table.NewCellReader(columns)
+		scanner := format.NewCellScanner(table, columns)
 		b.Run(name+"/cells", func(b *testing.B) {
-			benchScan(b, table, func(batch []format.Row) (err error) {
-				for i := 0; i < len(batch) && err == nil; i++ {
-					err = read(batch[i].Data, cells)
-				}
-				return err
+			benchScan(b, table, func(batch []format.Row) error {
+				return scanner.Scan(batch, func([]format.Row, []format.Cell) error { return nil })
 			})
 		})
 	}

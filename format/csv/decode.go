@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,8 +15,20 @@ func (t *table) newDecoder() textscan.Decoder[format.Row] {
 	var rewriter rewriter
 	return func(block textscan.Block, out *textscan.Batch[format.Row]) (err error) {
 		rows := t.rowsOf(block)
-		for row, ok := rows.next(); ok; row, ok = rows.next() {
-			if rows.order != nil {
+		for {
+			if rows.order == nil {
+				room := out.Room()
+				count := rows.takePlain(room, block.FileIndex)
+				if err := out.Filled(count); err != nil {
+					return err
+				} else if count == len(room) {
+					continue
+				}
+			}
+			row, ok := rows.next()
+			if !ok {
+				return rows.err(block)
+			} else if rows.order != nil {
 				if row, err = rewriter.rewrite(row, rows.layout, t.dialect, len(block.Text)); err != nil {
 					return fmt.Errorf("%s, line %d: %w", block.File.Name(), rows.line, err)
 				}
@@ -24,7 +37,6 @@ func (t *table) newDecoder() textscan.Decoder[format.Row] {
 				return err
 			}
 		}
-		return rows.err(block)
 	}
 }
 
@@ -54,6 +66,25 @@ func (r *checkedRows) next() (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// takePlain is next for as many rows as are usual: whole, without quotes, and starting with a value.
+func (r *checkedRows) takePlain(rows []format.Row, fileIndex int) (count int) {
+	rest, place := view.Bytes(r.text[min(r.offset, r.quote):r.quote]), format.PlaceOf(fileIndex, r.nextLine)
+	for ; count < len(rows); count++ {
+		end := bytes.IndexByte(rest, '\n')
+		if end <= 0 || rest[0] <= ' ' || rest[0] == r.walker.delimiter || bytes.Count(rest[:end], view.Bytes(r.separator)) != r.width-1 {
+			break
+		}
+		row := rest[:end]
+		if row[end-1] == '\r' {
+			row = row[:end-1]
+		}
+		rows[count].Place, rows[count].Data = place+format.Place(count), view.String(row)
+		rest, r.offset = rest[end+1:], r.offset+end+1
+	}
+	r.nextLine += int64(count)
+	return count
 }
 
 // err says why next gave up before the end of the block, if it did.

@@ -111,14 +111,14 @@ func columnsOf(t testing.TB, schema format.Schema, names ...string) []format.Col
 func valuesOf(t testing.TB, opened format.Table, rows []format.Row) [][]string {
 	t.Helper()
 	columns := opened.(*table).columns
-	read, cells := opened.NewCellReader(columns), make([]format.Cell, len(columns))
+	read, cells := opened.NewCellReader(columns), make([]format.Cell, len(rows)*len(columns))
+	if _, err := read(rows, cells); err != nil {
+		t.Fatal(err)
+	}
 	var all [][]string
-	for _, row := range rows {
-		if err := read(row.Data, cells); err != nil {
-			t.Fatal(err)
-		}
+	for i, row := range rows {
 		var values []string
-		for _, cell := range cells {
+		for _, cell := range cells[i*len(columns):][:len(columns)] {
 			if (cell.Kind == format.NullCell) != (cell.Text == "") {
 				t.Fatalf("the row %q has the cell %+v", row.Data, cell)
 			}

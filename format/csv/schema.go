@@ -9,6 +9,7 @@ import (
 
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/number"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -137,30 +138,6 @@ func (s *schema) invent(name string) format.Column {
 	return s.columns[index]
 }
 
-func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
-	d, indexes := s.dialect, indexesOf(columns)
-	b := newBounds(reach(indexes))
-	var buffer []byte
-	return func(row string, cells []format.Cell) error {
-		if !d.split(row, b) {
-			return errShortRow
-		}
-		if len(buffer) > 0 {
-			buffer = buffer[:0]
-		}
-		for i, index := range indexes {
-			text, kind := d.value(b.field(row, index), &buffer), format.TextCell
-			if text == "" {
-				kind = format.NullCell
-			}
-			// Field by field: copying a whole Cell would wait for the stores that made it.
-			cell := &cells[i]
-			cell.Kind, cell.Scale, cell.Int, cell.Text = kind, 0, 0, text
-		}
-		return nil
-	}
-}
-
 func indexesOf(columns []format.Column) []int {
 	indexes := make([]int, len(columns))
 	for i, column := range columns {
@@ -225,15 +202,21 @@ func (s *schema) Project(columns []format.Column) (format.Schema, func() format.
 
 func (s style) newBuilder() format.RowBuilder {
 	var buffer []byte
+	bareNumbers := !s.commaDecimals && !strings.ContainsRune("0123456789.-", rune(s.delimiter))
 	return func(dst []byte, cells []format.Cell) (_ []byte, err error) {
 		start := len(dst)
-		for i, cell := range cells {
+		for i := range cells {
 			if i > 0 {
 				dst = append(dst, s.delimiter)
 			}
+			cell := &cells[i]
+			if cell.Kind == format.DecimalCell && bareNumbers {
+				dst = number.AppendScaled(dst, cell.Int, int(cell.Scale))
+				continue
+			}
 			text := cell.Text
 			if cell.Kind != format.TextCell {
-				buffer = format.AppendCell(buffer[:0], cell)
+				buffer = format.AppendCell(buffer[:0], *cell)
 				if point := slices.Index(buffer, '.'); s.commaDecimals && point >= 0 && cell.Kind != format.InstantCell {
 					buffer[point] = ','
 				}

@@ -39,7 +39,7 @@ func TestCells(t *testing.T) {
 	if got := valuesOf(t, table, mustRead(t, table)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if err := table.NewCellReader(columnsOf(t, table, "c"))("1,2", make([]format.Cell, 1)); err == nil {
+	if read, err := table.NewCellReader(columnsOf(t, table, "c"))([]format.Row{{Data: "1,2,3"}, {Data: "1,2"}}, make([]format.Cell, 2)); read != 1 || err == nil {
 		t.Error("a short row has a third cell")
 	}
 }

@@ -96,16 +96,20 @@ type cellReader struct {
 func newCellReader(paths []string) format.CellReader {
 	const cacheLine = 64 // keeps threads' flags apart
 	r := &cellReader{paths: paths, found: make([]bool, len(paths), len(paths)+cacheLine)}
-	return func(data string, cells []format.Cell) error {
-		for i := range r.found {
-			r.found[i], cells[i] = false, format.Cell{}
+	return r.read
+}
+
+func (r *cellReader) read(rows []format.Row, cells []format.Cell) (int, error) {
+	r.scratch = r.scratch[:0]
+	clear(cells[:len(rows)*len(r.paths)])
+	for i, row := range rows {
+		clear(r.found)
+		r.cells, r.missing = cells[i*len(r.paths):], len(r.paths)
+		if !r.search(row.Data, skipSpace(row.Data, 0), "") {
+			return i, errInvalid
 		}
-		r.cells, r.missing, r.scratch = cells, len(paths), r.scratch[:0]
-		if !r.search(data, skipSpace(data, 0), "") {
-			return errInvalid
-		}
-		return nil
 	}
+	return len(rows), nil
 }
 
 // search looks in the value at text[start] for the paths that begin with prefix.

@@ -60,6 +60,7 @@ func (s *schema) namesBeside(keys []string) (names []string, all map[string]bool
 type joiner struct {
 	*joinPlan
 	readKeys format.CellReader
+	lone     [1]format.Row // a right row without a match
 	cells    []format.Cell
 	rare     map[string]bool   // the left row's names that are not usual
 	renamed  map[string]string // usual right names with the suffix, to spare an allocation for each row
@@ -120,7 +121,8 @@ func (j *joiner) appendLeft(dst []byte, row string) ([]byte, error) {
 }
 
 func (j *joiner) appendNoLeft(dst []byte, right string) ([]byte, error) {
-	if err := j.readKeys(right, j.cells); err != nil {
+	j.lone[0].Data = right
+	if _, err := j.readKeys(j.lone[:], j.cells); err != nil {
 		return dst, err
 	}
 	for i, key := range j.leftKeys {

@@ -31,12 +31,12 @@ func checkLine(t *testing.T, line string) {
 	}
 	cells := make([]format.Cell, 2)
 	read := newCellReader([]string{"k", "a.2.b"})
-	_ = read(line, cells) // must not panic
+	_, _ = read([]format.Row{{Data: line}}, cells) // must not panic
 	var want, back string
 	if json.Unmarshal([]byte(line), &want) != nil || !utf8.ValidString(line) {
 		return
 	}
-	if err := read(`{"k":`+line+`}`, cells); err != nil || cells[0].Text != want {
+	if _, err := read([]format.Row{{Data: `{"k":` + line + `}`}}, cells); err != nil || cells[0].Text != want {
 		t.Fatalf("%q: got %q and %v, want %q", line, cells[0].Text, err, want)
 	}
 	if err := json.Unmarshal(appendQuoted(nil, want), &back); err != nil || back != want {
@@ -72,9 +72,13 @@ func BenchmarkValidateAndFind(b *testing.B) {
 		fmt.Fprintf(&text, `{"id":%d,"ts":"2026-02-26 11:01:55","user":"u%08x","country":"QA","amount":%.2f,"url":"https://www.site.example/articles/%s","note":"%s"}`+"\n",
 			1e6+i, r.Uint32(), r.Float64()*100, strings.Repeat("a", r.IntN(14)), strings.Repeat("b", r.IntN(24)))
 	}
-	read, cells := newCellReader([]string{"ts"}), make([]format.Cell, 1)
+	read, batch, cells := newCellReader([]string{"ts"}), make([]format.Row, 1), make([]format.Cell, 1)
 	for b.Loop() {
-		if err := eachRow(textscan.Block{Text: text.String()}, func(_ int64, row string) error { return read(row, cells) }); err != nil {
+		if err := eachRow(textscan.Block{Text: text.String()}, func(_ int64, row string) error {
+			batch[0].Data = row
+			_, err := read(batch, cells)
+			return err
+		}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -83,7 +87,8 @@ func BenchmarkValidateAndFind(b *testing.B) {
 
 func TestReadingAllocatesNothing(t *testing.T) {
 	read, cells := newCellReader([]string{"eightchr.b.1", "c"}), make([]format.Cell, 2)
-	allocations := testing.AllocsPerRun(10, func() { _ = read(`{"c":"\n","eightchr":{"b":[1,2]}}`, cells) })
+	rows := []format.Row{{Data: `{"c":"\n","eightchr":{"b":[1,2]}}`}}
+	allocations := testing.AllocsPerRun(10, func() { _, _ = read(rows, cells) })
 	if allocations > 0 || cells[0].Text != "2" || cells[1].Text != "\n" {
 		t.Errorf("got %v with %v allocations", cells, allocations)
 	}

@@ -72,7 +72,7 @@ func TestPaths(t *testing.T) {
 		cells := make([]format.Cell, 1)
 		column, err := table.Column(name)
 		if err == nil {
-			err = table.NewCellReader([]format.Column{column})(row, cells)
+			_, err = table.NewCellReader([]format.Column{column})([]format.Row{{Data: row}}, cells)
 		}
 		if got := fmt.Sprint(cells[0].Kind, " ", cells[0].Text); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want %q", name, got, err, want)

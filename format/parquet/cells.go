@@ -20,14 +20,22 @@ const (
 	julianEpoch   = 2440588 // the Julian day of 1970-01-01
 )
 
+// A step passes one leaf, and sets a cell from it unless that is -1.
+type step struct {
+	*leaf
+	cell     int
+	again    bool // the next step is on the same leaf
+	plainInt bool // the value is a cell's Int as it stands
+}
+
+// A cellReader is one thread's.
+type cellReader struct {
+	steps []step
+	width int
+	maker cellMaker
+}
+
 func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
-	// A step passes one leaf, and sets a cell from it unless that is -1.
-	type step struct {
-		*leaf
-		cell     int
-		again    bool // the next step is on the same leaf
-		plainInt bool // the value is a cell's Int as it stands
-	}
 	var steps []step
 	for i := range s.leaves {
 		first := len(steps)
@@ -48,13 +56,17 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 	}
 	for _, column := range columns {
 		if _, err := s.leafOf(column); err != nil {
-			return func(string, []format.Cell) error { return err }
+			return func([]format.Row, []format.Cell) (int, error) { return 0, err }
 		}
 	}
-	var maker cellMaker
-	return func(data string, cells []format.Cell) error {
-		maker.text = maker.text[:0]
-		at := 0
+	return (&cellReader{steps: steps, width: len(columns)}).read
+}
+
+func (r *cellReader) read(rows []format.Row, cells []format.Cell) (int, error) {
+	r.maker.text = r.maker.text[:0]
+	steps := r.steps
+	for row := range rows {
+		data, at := rows[row].Data, 0
 		for i := range steps {
 			step := &steps[i]
 			if step.maxRep > 0 {
@@ -71,14 +83,14 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 				}
 			}
 			if end > len(data) {
-				return errForeignRow
+				return row, errForeignRow
 			} else if !step.again {
 				at = end
 			}
 			if step.cell < 0 {
 				continue
 			}
-			switch cell := &cells[step.cell]; {
+			switch cell := &cells[row*r.width+step.cell]; {
 			case start < 0:
 				*cell = format.Cell{}
 			case step.kind == kindBytes:
@@ -86,11 +98,11 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 			case step.plainInt:
 				*cell = format.Cell{Kind: format.DecimalCell, Int: signedOf(data[start:end]), Scale: int32(step.scale)}
 			default:
-				maker.set(cell, &step.valueType, data[start:end])
+				r.maker.set(cell, &step.valueType, data[start:end])
 			}
 		}
-		return nil
 	}
+	return len(rows), nil
 }
 
 // A cellMaker turns values into cells. Those that need text point into its buffer.

@@ -94,7 +94,7 @@ func TestCellsAndProject(t *testing.T) {
 	read, build, cells := table.NewCellReader(columns), newBuilder(), make([]format.Cell, len(columns)+1)
 	var rows []format.Row
 	for i, row := range must(readRows(table, roomy())) {
-		must(0, read(row.Data, cells))
+		must(read([]format.Row{row}, cells))
 		cells[len(columns)] = cells[7]
 		rows = append(rows, format.Row{Data: string(must(build(nil, cells)))})
 		if i == 0 {

@@ -167,6 +167,7 @@ type joiner struct {
 	left, right   []joinedLeaf
 	leftUnchanged bool
 	readKeys      format.CellReader
+	lone          [1]format.Row // a right row without a match
 	keys          []format.Cell
 	maker         cellMaker
 }
@@ -179,7 +180,8 @@ func (j *joiner) join(dst []byte, left, right *format.Row) (_ []byte, err error)
 		dst, err = j.appendSide(dst, j.left, left.Data)
 	default:
 		if clear(j.keys); right != nil {
-			err = j.readKeys(right.Data, j.keys)
+			j.lone[0] = *right
+			_, err = j.readKeys(j.lone[:], j.keys)
 		}
 		if err == nil {
 			dst, err = j.appendAbsent(dst, j.left)

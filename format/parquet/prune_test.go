@@ -30,7 +30,7 @@ func showCells(rows format.CellSource, columns []format.Column, options source.O
 	})
 	read, cells := rows.NewCellReader(columns), make([]format.Cell, len(columns))
 	for _, row := range all {
-		must(0, read(row.Data, cells))
+		must(read([]format.Row{row}, cells))
 		shown = append(shown, fmt.Sprint(rows.Where(row.Place), cells))
 	}
 	return shown, err
@@ -49,7 +49,8 @@ func TestPrunedRowsHaveTheSameCells(t *testing.T) {
 		if part, whole := must(pruned.Inspect(t.Context(), nil)), must(table.Inspect(t.Context(), nil)); part.Bytes >= whole.Bytes {
 			t.Errorf("%v take %d bytes of %d", names, part.Bytes, whole.Bytes)
 		}
-		wantError(t, pruned.NewCellReader(columnsOf(table, "at"))("", make([]format.Cell, 1)), `"at"`)
+		_, err := pruned.NewCellReader(columnsOf(table, "at"))(make([]format.Row, 1), make([]format.Cell, 1))
+		wantError(t, err, `"at"`)
 	}
 }
 

@@ -146,7 +146,7 @@ func (t *thread) newProbing(node *plan.Node, table *joinTable, lend bool, emit o
 		if err != nil {
 			return err
 		}
-		ids, cursors = resized(ids, batch.Len), resized(cursors, batch.Len)
+		ids, cursors = slab.Resized(ids, batch.Len), slab.Resized(cursors, batch.Len)
 		table.keys.Find(keys, ids)
 		// These loops do nothing but load, so that their cache misses overlap.
 		for i, id := range ids {

@@ -7,6 +7,7 @@ import (
 	"github.com/cleave/cleave/internal/hashtable"
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/source"
 )
@@ -74,7 +75,7 @@ func (c *combining) add(batch op.Batch) error {
 			return err
 		}
 	}
-	c.groups = resized(c.groups, batch.Len)
+	c.groups = slab.Resized(c.groups, batch.Len)
 	c.table.Assign(keys, c.groups)
 	c.rows += int64(batch.Len)
 	if far := int64(c.table.Len() - cachedGroups); far > 0 && c.farHits < c.enoughFarHits() {
@@ -124,7 +125,7 @@ func (c *combining) addWeights(batch op.Batch) error {
 		c.weights.Count(c.groups)
 		return nil
 	}
-	c.rowWeights = resized(c.rowWeights, batch.Len)
+	c.rowWeights = slab.Resized(c.rowWeights, batch.Len)
 	if err := weigh(c.weigh, batch, c.rowWeights); err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func (c *combining) emitFrom(first, limit int) (err error) {
 		out.keys, out.values = append(out.keys, c.table.Key(group)), append(out.values, view.String(c.states[start:]))
 	}
 	if out.count = len(out.keys); c.weighted {
-		out.weights = resized(out.weights, out.count)
+		out.weights = slab.Resized(out.weights, out.count)
 		for i := range out.weights {
 			var fits bool
 			total := c.weights.Total(uint32(first + i))

@@ -136,7 +136,7 @@ func (c *cursor) sort(span *span) error {
 func (c *cursor) takeSorted(entries []sortEntry) {
 	data := c.buffer[:cap(c.buffer)]
 	text := view.String(data)
-	keys, values := resized(c.keys, len(entries)), resized(c.values, len(entries))
+	keys, values := slab.Resized(c.keys, len(entries)), slab.Resized(c.values, len(entries))
 	bytes := 0
 	for i, entry := range entries {
 		keyEnd := int(entry.Offset + entry.Length)
@@ -151,7 +151,7 @@ func (c *cursor) takeSorted(entries []sortEntry) {
 func (c *cursor) takeStreamed(limit int) error {
 	for {
 		data, text, at := c.unread, view.String(c.unread), 0
-		keys, values := resized(c.keys, limit), resized(c.values, limit)
+		keys, values := slab.Resized(c.keys, limit), slab.Resized(c.values, limit)
 		count, need := 0, 0
 		for ; count < limit && hasLength(data, at); count++ {
 			keyStart, keyEnd := cutField(data, at)

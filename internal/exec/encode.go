@@ -7,6 +7,7 @@ import (
 
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/ranges"
@@ -198,7 +199,7 @@ func (e *encoder) encodeColumns(batch op.Batch) (err error) {
 		}
 	}
 	if e.weigh != nil {
-		e.weights = resized(e.weights, batch.Len)
+		e.weights = slab.Resized(e.weights, batch.Len)
 		r.weights, err = e.weights, weigh(e.weigh, batch, e.weights)
 	}
 	if e.record != nil && err == nil {
@@ -224,7 +225,7 @@ func weigh(weigher op.Weigher, batch op.Batch, weights []int64) error {
 
 func (e *encoder) choosePrefixes(batch op.Batch) error {
 	r := &e.out
-	e.prefixes = resized(e.prefixes, r.count)
+	e.prefixes = slab.Resized(e.prefixes, r.count)
 	r.prefixes = e.prefixes
 	switch e.prefixing {
 	case hashPrefix, hashPart:
@@ -258,7 +259,7 @@ func (e *encoder) appendSecondKeys(batch op.Batch) error {
 	if err != nil {
 		return err
 	}
-	e.keys, e.scratch = resized(e.keys, batch.Len), e.scratch[:0]
+	e.keys, e.scratch = slab.Resized(e.keys, batch.Len), e.scratch[:0]
 	for i, key := range e.out.keys {
 		start := len(e.scratch)
 		e.scratch = appendClosed(e.scratch, key, e.channel.Key)

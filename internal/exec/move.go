@@ -1,6 +1,10 @@
 package exec
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cleave/cleave/internal/slab"
+)
 
 // move routes stored records into buckets without decoding them.
 func (s *stage) move(spans []span) (*Result, error) {
@@ -19,7 +23,7 @@ func (s *stage) move(spans []span) (*Result, error) {
 				switch {
 				case s.work.Route.Relabel:
 					unpacker.unpack(from, c.keys, c.values)
-					prefixes = resized(prefixes, r.count)
+					prefixes = slab.Resized(prefixes, r.count)
 					exchange.boundaries.LocateAll(c.keys, prefixes)
 					r.prefixes, r.keys = prefixes, nil
 				case s.work.KeysOnly:

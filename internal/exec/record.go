@@ -2,7 +2,6 @@ package exec
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/cleave/cleave/internal/sortkey"
 	"github.com/cleave/cleave/internal/view"
@@ -168,6 +167,3 @@ func (u *unpacker) unpack(layout Layout, keys, values []string) {
 		}
 	}
 }
-
-// resized returns a slice of some length, with any contents, in the memory of s if that is large enough.
-func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }

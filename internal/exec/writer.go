@@ -127,11 +127,11 @@ func (w *writer) write(r *records) error {
 // route finds each record's bucket.
 func (w *writer) route(r *records) {
 	route := w.work.Route
-	w.buckets = resized(w.buckets, r.count)
+	w.buckets = slab.Resized(w.buckets, r.count)
 	if route.Prefixes == 0 {
 		keys := r.keys
 		if skip := w.work.Sample.Skip; skip > 0 {
-			w.suffixes = resized(w.suffixes, r.count)
+			w.suffixes = slab.Resized(w.suffixes, r.count)
 			for i, key := range keys {
 				w.suffixes[i] = key[skip:]
 			}

@@ -23,6 +23,8 @@ const (
 	leastText   = 64
 	// Up to this many slots, memory matters less than collisions do.
 	sparseSlots = 1 << 14
+	// From this many on, a miss of the cache costs more than a few steps along its line.
+	denseSlots = 1 << 18
 )
 
 // A Table holds fewer than Missing keys, which it copies. The zero value is empty and ready.
@@ -73,10 +75,13 @@ func (t *Table) SizeAfter(keys, keyBytes int) int {
 
 // keyLimit returns how many keys that many slots may hold.
 func keyLimit(slots int) int {
-	if slots <= sparseSlots {
+	switch {
+	case slots <= sparseSlots:
 		return slots / 4
+	case slots < denseSlots:
+		return slots / 2
 	}
-	return slots / 2
+	return slots / 8 * 5
 }
 
 func (t *Table) slotsFor(keys int) int {

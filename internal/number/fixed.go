@@ -21,6 +21,9 @@ func (f *Fixed) Add(units int64, scale int32) bool {
 // Merge adds another sum.
 func (f *Fixed) Merge(other Fixed) bool {
 	sum := *f
+	if sum.low == 0 && sum.high == 0 {
+		sum.scale = max(sum.scale, other.scale)
+	}
 	if sum.scale < other.scale && !sum.rescale(other.scale) || other.scale < sum.scale && !other.rescale(sum.scale) {
 		return false
 	}

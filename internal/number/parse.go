@@ -33,18 +33,36 @@ func ParseShort(text string) (n Short, ok bool) {
 	if text == "" || len(text) > shortDigits {
 		return Short{}, false
 	}
-	var whole int
-	if len(text) <= 8 {
-		n.Units, whole, ok = parseWord(text)
+	whole := len(text) // where the one byte is that is no digit
+	if low, _, near := view.Peek(text); near && len(text) <= 8 {
+		// All digits are read at once, without a branch that depends on how many there are.
+		const ones = 0x0101010101010101
+		digits := (low ^ '0'*ones) << (-8 * len(text) & 63) // the last on top, zeros below the first
+		if others := (digits + (0x80-10)*ones | digits) & (0x80 * ones); others&(others-1) != 0 {
+			return Short{}, false
+		} else if others != 0 {
+			whole -= 8 - bits.TrailingZeros64(others)>>3
+			digits = digits&^(others<<1-1) | digits&(others>>7-1)<<8
+		}
+		digits = digits * (10<<8 + 1) >> 8 & 0x00FF00FF00FF00FF
+		digits = digits * (100<<16 + 1) >> 16 & 0x0000FFFF0000FFFF
+		n.Units = int64(digits * (10000<<32 + 1) >> 32)
 	} else {
-		n.Units, whole, ok = parseDigits(text)
+		for i := range len(text) {
+			if digit := text[i] - '0'; digit <= 9 {
+				n.Units = n.Units*10 + int64(digit)
+			} else if whole < len(text) {
+				return Short{}, false
+			} else {
+				whole = i
+			}
+		}
 	}
-	if whole < len(text) {
+	if uint(whole) < uint(len(text)) {
 		n.Scale, n.Comma = int32(len(text)-1-whole), text[whole] == ','
-		ok = ok && whole > 0 && n.Scale > 0 && (n.Comma || text[whole] == '.')
-	}
-	if !ok {
-		return Short{}, false
+		if whole == 0 || n.Scale == 0 || !n.Comma && text[whole] != '.' {
+			return Short{}, false
+		}
 	}
 	if text[0] == '0' && whole > 1 {
 		return Short{}, false
@@ -54,36 +72,6 @@ func ParseShort(text string) (n Short, ok bool) {
 		return n, n.Units != 0
 	}
 	return n, true
-}
-
-// parseDigits reads digits, among which one byte may be anything. Whole is where that is, or the length.
-func parseDigits(text string) (units int64, whole int, ok bool) {
-	whole = len(text)
-	for i := range len(text) {
-		if digit := text[i] - '0'; digit <= 9 {
-			units = units*10 + int64(digit)
-		} else if whole < len(text) {
-			return 0, whole, false
-		} else {
-			whole = i
-		}
-	}
-	return units, whole, true
-}
-
-// parseWord is parseDigits for 1 to 8 bytes, without a branch that depends on how many there are.
-func parseWord(text string) (units int64, whole int, ok bool) {
-	const ones = 0x0101010101010101
-	padding := 64 - 8*uint(len(text))
-	digits := (view.Load(text) ^ '0'*ones) << padding // the last digit on top, zeros below the first
-	others := (digits&(0x7F*ones) + (0x80-10)*ones | digits) & (0x80 * ones)
-	mark := uint(bits.TrailingZeros64(others)) &^ 7
-	if others != 0 {
-		digits = digits>>mark>>8<<8<<mark | digits&(1<<mark-1)<<8
-	}
-	digits = (digits*10 + digits>>8) & 0x00FF00FF00FF00FF
-	digits = (digits*100 + digits>>16) & 0x0000FFFF0000FFFF
-	return int64(uint32(digits*10000 + digits>>32)), int(mark-padding) / 8, others&(others-1) == 0
 }
 
 // AppendText appends the text that ParseShort read.

@@ -1,17 +1,35 @@
 package number
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 )
 
 // AppendScaled appends units divided by 10 to the power of scale, with that many digits after the point.
+// It may overwrite the spare capacity of dst.
 func AppendScaled(dst []byte, units int64, scale int) []byte {
 	if units < 0 {
 		dst = append(dst, '-')
 	}
-	return placePoint(strconv.AppendUint(dst, magnitude(units), 10), len(dst), scale)
+	size := magnitude(units)
+	if size >= 1e7 || uint(scale) > 6 {
+		return placePoint(strconv.AppendUint(dst, size, 10), len(dst), scale)
+	}
+	// A short number is made in one word, the last digit lowest, without a branch on its length.
+	pairs := fourPairs(size)
+	pairs = (pairs<<16 | pairs) & 0x0000FFFF0000FFFF
+	pairs = (pairs<<8 | pairs) & 0x00FF00FF00FF00FF
+	tens := pairs * 103 >> 10 & 0x000F000F000F000F
+	digits := tens<<8 | (pairs - 10*tens)
+	length := max((bits.Len64(digits)+7)/8, scale+1)
+	if digits |= 0x3030303030303030; scale > 0 {
+		point := uint(8*scale) & 63
+		digits, length = (digits>>point<<8|'.')<<point|digits&(1<<point-1), length+1
+	}
+	return binary.BigEndian.AppendUint64(dst, digits<<(uint(64-8*length)&63))[:len(dst)+length]
 }
 
 func magnitude(v int64) uint64 {

@@ -1,6 +1,10 @@
 package slab
 
-import "github.com/cleave/cleave/internal/view"
+import (
+	"slices"
+
+	"github.com/cleave/cleave/internal/view"
+)
 
 // Make is make for a slice on the heap that may be large and will soon be filled. It asks for huge pages.
 func Make[T any](length, capacity int) []T {
@@ -22,3 +26,6 @@ func Roomy[T any](s []T, more int) []T {
 	copy(grown, s)
 	return grown
 }
+
+// Resized returns a slice of some length, with any contents, in the memory of s if that is large enough.
+func Resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }

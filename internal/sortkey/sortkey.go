@@ -20,9 +20,20 @@ const (
 	stringEscape = 1
 )
 
-// AppendString appends s in byte order.
+// AppendString appends s in byte order. It may overwrite the spare capacity of dst.
 func AppendString(dst []byte, s string) []byte {
-	if !hasLowByte(s) {
+	const short = 16
+	if start := len(dst); uint(len(s)-1) < short && cap(dst)-start > short {
+		// Two words are moved whatever the length, which saves a call and its unpredictable branches.
+		if low, high, ok := view.Peek(s); ok && lowBytes(low)&inString[len(s)][0]|lowBytes(high)&inString[len(s)][1] == 0 {
+			room := dst[start : start+short+1]
+			binary.LittleEndian.PutUint64(room, low)
+			binary.LittleEndian.PutUint64(room[8:], high)
+			room[len(s)] = stringEnd
+			return dst[:start+len(s)+1]
+		}
+	}
+	if strings.IndexByte(s, stringEnd) < 0 && strings.IndexByte(s, stringEscape) < 0 {
 		return append(append(dst, s...), stringEnd)
 	}
 	for i := range len(s) {
@@ -35,19 +46,18 @@ func AppendString(dst []byte, s string) []byte {
 	return append(dst, stringEnd)
 }
 
-func hasLowByte(s string) bool {
-	if len(s) > 16 {
-		return strings.IndexByte(s, stringEnd) >= 0 || strings.IndexByte(s, stringEscape) >= 0
+const ones = 0x0101010101010101
+
+// lowBytes sets the top bit of the first byte that is 0 or 1, and of no byte before it.
+func lowBytes(word uint64) uint64 { return (word - 2*ones) &^ word }
+
+// inString has, for each length, the top bits of a short string's bytes in its two words.
+var inString = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{(1<<(8*n) - 1) & (0x80 * ones), (1<<(8*max(n-8, 0)) - 1) & (0x80 * ones)}
 	}
-	// The padding must not count as zeros, and a byte is low if it is zero without its last bit.
-	low, high := view.Load(s)|^uint64(0)<<(8*len(s)), ^uint64(0)
-	if len(s) > 8 {
-		high = view.Load(s[len(s)-8:])
-	}
-	const ones = 0x0101010101010101
-	low, high = low&^ones, high&^ones
-	return ((low-ones)&^low|(high-ones)&^high)&(0x80*ones) != 0
-}
+	return masks
+}()
 
 // CutString decodes the string at the start of key, and returns what follows it.
 func CutString(key string) (s, rest string, ok bool) {

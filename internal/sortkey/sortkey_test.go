@@ -169,3 +169,17 @@ func FuzzKeys(f *testing.F) {
 		checkTails(t, a, b, b, a)
 	})
 }
+
+func TestAStringIsEncodedAlikeWithAndWithoutRoom(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 20_000 {
+		text := make([]byte, 24)
+		for i := range text {
+			text[i] = []byte{0, 1, 2, 0x7F, 0x80, 0x81, 0x82, 0xFF}[max(random.IntN(8), random.IntN(8))]
+		}
+		s := string(text)[:random.IntN(20)]
+		if got, want := AppendString(make([]byte, 1, 64), s), AppendString(make([]byte, 1), s); !bytes.Equal(got, want) {
+			t.Fatalf("%q: got %q, want %q", s, got, want)
+		}
+	}
+}

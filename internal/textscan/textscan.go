@@ -9,6 +9,7 @@ package textscan
 import (
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/cleave/cleave/source"
@@ -95,6 +96,20 @@ type Batch[T any] struct {
 // Add appends a record. Its error is the consumer's, and ends the scan.
 func (b *Batch[T]) Add(record T) error {
 	if b.records = append(b.records, record); len(b.records) < source.BatchSize {
+		return nil
+	}
+	return b.flush()
+}
+
+// Room returns the places of some more records, which hold anything. Call Filled next.
+func (b *Batch[T]) Room() []T {
+	b.records = slices.Grow(b.records, 1)
+	return b.records[len(b.records):min(cap(b.records), source.BatchSize)]
+}
+
+// Filled adds the first records of Room, as Add would.
+func (b *Batch[T]) Filled(count int) error {
+	if b.records = b.records[:len(b.records)+count]; len(b.records) < source.BatchSize {
 		return nil
 	}
 	return b.flush()

@@ -6,6 +6,9 @@ package view
 
 import "unsafe"
 
+// WindowBytes is how far a Window reaches.
+const WindowBytes = 64
+
 // String returns b as a string. The caller must not change b while the string is in use.
 func String(b []byte) string {
 	// Sound by the contract above: the bytes do not change while they are seen as a string.

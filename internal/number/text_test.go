@@ -1,0 +1,36 @@
+package number
+
+import (
+	"math/big"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestScaledNumbersAreWrittenAndReadBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 50_000 {
+		units, scale := random.Int64N(int64(powers[random.IntN(12)]))*(1-2*random.Int64N(2)), random.IntN(9)
+		want := big.NewRat(units, int64(powers[scale])).FloatString(scale)
+		if got := string(AppendScaled([]byte("="), units, scale)); got != "="+want {
+			t.Fatalf("%d at scale %d: got %s, want %s", units, scale, got, want)
+		}
+		if got, ok := ParseShort(want); !ok || got != (Short{Units: units, Scale: int32(scale)}) {
+			t.Fatalf("%s: got %+v, %t", want, got, ok)
+		}
+	}
+}
+
+func TestOnlyDigitsAndOneMarkAreShort(t *testing.T) {
+	for _, model := range []string{"1?", "?1", "1?2", "12?45678", "1.2?", "1?2.3", "1234?6789"} {
+		for c := range 256 {
+			text := strings.Replace(model, "?", string([]byte{byte(c)}), 1)
+			if _, ok := ParseShort(text); ok != shortPattern.MatchString(text) {
+				t.Errorf("%q: got %t", text, ok)
+			}
+		}
+	}
+}
+
+var shortPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)([.,][0-9]+)?$`)
