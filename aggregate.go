@@ -89,8 +89,12 @@ func AggregateBatches[T, R any](groups Grouped[T], aggregator Aggregator[T, R]) 
 			}
 			return erasedPartials[T]{partials}, groups.key.NewEncoder(task, true)
 		},
-		NewReducer: func(_ *op.Task, _ bool, emit op.Emit) op.Reducer {
-			return &merging[R]{outbox[R]{emit: emit}, aggregator.NewMerger()}
+		NewReducer: func(_ *op.Task, lend bool, emit op.Emit) op.Reducer {
+			merger := aggregator.NewMerger()
+			if lender, ok := merger.(keyLender); ok && lend {
+				lender.lendKeys()
+			}
+			return &merging[R]{outbox[R]{emit: emit}, merger}
 		},
 	})
 }
@@ -100,6 +104,9 @@ type erasedPartials[T any] struct{ Partials[T] }
 func (p erasedPartials[T]) Add(batch op.Batch, groups []uint32, position uint64) error {
 	return p.Partials.Add(recordsOf[T](batch), groups, position)
 }
+
+// A keyLender is a Merger whose results may point into their keys, if nothing keeps them.
+type keyLender interface{ lendKeys() }
 
 type merging[R any] struct {
 	outbox[R]

@@ -92,6 +92,8 @@ type countMerger[T any] struct {
 	first *firstMerger[T]
 }
 
+func (m *countMerger[T]) lendKeys() { m.first.lendKeys() }
+
 func (m *countMerger[T]) Merge(state string) error { return m.first.Merge(m.tally.add(state)) }
 
 func (m *countMerger[T]) Result(key string) (counted Counted[T], err error) {

@@ -94,6 +94,12 @@ func (k firstKind[T]) newMerger() *firstMerger[T] {
 	return &firstMerger[T]{firstKind: k, decoder: k.recordType.newDecoder(false)}
 }
 
+func (m *firstMerger[T]) lendKeys() {
+	if m.inKey && !m.descending {
+		m.decoder = m.recordType.newDecoder(true)
+	}
+}
+
 func (m *firstMerger[T]) Merge(state string) error {
 	if m.inKey {
 		return nil

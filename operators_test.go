@@ -230,7 +230,7 @@ func TestIterateWhileStopsOnConvergence(t *testing.T) {
 }
 
 func TestCombinerAdaptsToItsKeys(t *testing.T) {
-	// Keys never repeat at first, which shrinks the table, and then they do.
+	// Keys never repeat at first, so that they go past the table, and then they do.
 	const distinct, repeated = 600_000, 1000
 	env := cleave.NewEnv(cleave.Threads(1))
 	keys := cleave.Generate(env, 1, func(_ context.Context, _ int, emit func(int)) error {
@@ -245,7 +245,7 @@ func TestCombinerAdaptsToItsKeys(t *testing.T) {
 	twice := cleave.Count(keys.GroupBy(wholeNumber)).Filter(func(c cleave.Counted[int]) bool { return c.Count == 1+distinct/repeated }).Collect()
 	report := execute(t, env)
 	wantEqual(t, "repeated keys", len(twice.Records()), repeated)
-	if shipped := nodeOf(t, report, "Combine").RowsOut; shipped > distinct+10*repeated {
+	if shipped := nodeOf(t, report, "Combine").RowsOut; shipped > distinct+distinct/4 {
 		t.Errorf("the combiner shipped %d records", shipped)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cleave/cleave/format"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -24,16 +25,20 @@ const (
 type step struct {
 	*leaf
 	cell     int
-	again    bool // the next step is on the same leaf
+	same     bool // the step before was on the same leaf
 	plainInt bool // the value is a cell's Int as it stands
 }
 
 // A cellReader is one thread's.
 type cellReader struct {
-	steps []step
-	width int
-	maker cellMaker
+	steps  []step
+	width  int
+	maker  cellMaker
+	fields []field // of each row, the one that the step is at
 }
+
+// A field is where a row has a value, and ends. A null starts after its end.
+type field struct{ start, end int }
 
 func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 	var steps []step
@@ -43,13 +48,12 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 			if column.Index == i {
 				l := &s.leaves[i]
 				exact := l.kind == kindInteger || l.kind == kindDecimal
-				steps = append(steps, step{l, cell, true, exact && l.physical < spec.ByteArray && !l.unsigned})
+				steps = append(steps, step{l, cell, len(steps) > first, exact && l.physical < spec.ByteArray && !l.unsigned})
 			}
 		}
 		if len(steps) == first {
 			steps = append(steps, step{leaf: &s.leaves[i], cell: -1})
 		}
-		steps[len(steps)-1].again = false
 	}
 	for len(steps) > 0 && steps[len(steps)-1].cell < 0 {
 		steps = steps[:len(steps)-1]
@@ -62,47 +66,78 @@ func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
 	return (&cellReader{steps: steps, width: len(columns)}).read
 }
 
-func (r *cellReader) read(rows []format.Row, cells []format.Cell) (int, error) {
-	r.maker.text = r.maker.text[:0]
-	steps := r.steps
-	for row := range rows {
-		data, at := rows[row].Data, 0
-		for i := range steps {
-			step := &steps[i]
-			if step.maxRep > 0 {
-				at = step.skip(data, at)
-				continue
+// read goes leaf by leaf, so that the loops over the rows are short and have no branch on a null.
+func (r *cellReader) read(rows []format.Row, cells []format.Cell) (read int, err error) {
+	r.maker.text, r.fields = r.maker.text[:0], slab.Resized(r.fields, len(rows))
+	clear(r.fields)
+	for i := range r.steps {
+		step := &r.steps[i]
+		if !step.same {
+			if whole := step.advance(rows, r.fields); whole < len(rows) {
+				rows, err = rows[:whole], errForeignRow
 			}
-			start, end := step.shortValue(data, at)
-			if start == 0 {
-				var def byte
-				var value string
-				def, value, end = step.entry(data, at)
-				if start = end - len(value); def < step.maxDef {
-					start = -1
-				}
+		}
+		if step.cell >= 0 && len(rows) > 0 {
+			r.setCells(step, rows, cells[step.cell:])
+		}
+	}
+	return len(rows), err
+}
+
+// advance moves each row to its next field, which is of this leaf. It returns how many rows have one.
+func (l *leaf) advance(rows []format.Row, fields []field) int {
+	maxDef, width, short := int(l.maxDef), l.width, l.hasHead() && l.maxRep == 0
+	for i := range rows {
+		data, f := rows[i].Data, &fields[i]
+		switch at := f.end; {
+		case short && uint(at) < uint(len(data)) && data[at] < 0x80:
+			size := int(data[at]) - maxDef
+			null := size >> 63
+			if width != varying {
+				size = width
 			}
-			if end > len(data) {
-				return row, errForeignRow
-			} else if !step.again {
-				at = end
+			f.start, f.end = at+1-null, at+1+size&^null
+		case l.maxRep > 0:
+			f.end = l.skip(data, at)
+		default:
+			def, value, end := l.entry(data, at)
+			if f.start, f.end = end-len(value), end; def < l.maxDef {
+				f.start++
 			}
-			if step.cell < 0 {
-				continue
-			}
-			switch cell := &cells[row*r.width+step.cell]; {
-			case start < 0:
+		}
+		if f.end > len(data) {
+			return i
+		}
+	}
+	return len(rows)
+}
+
+// setCells sets every cell that is a row's width from the one before.
+func (r *cellReader) setCells(step *step, rows []format.Row, cells []format.Cell) {
+	fields, width := r.fields[:len(rows)], r.width
+	switch {
+	case step.kind == kindBytes:
+		for i, f := range fields {
+			cell, null := &cells[i*width], (f.end-f.start)>>63
+			cell.Kind, cell.Scale, cell.Int, cell.Text = format.TextCell&^format.CellKind(null), 0, 0, rows[i].Data[f.start+null:f.end]
+		}
+	case step.plainInt:
+		unused, scale := uint(64-8*step.width)&63, int32(step.scale)
+		for i, f := range fields {
+			// A null loads its own head, so that there is always something to load.
+			cell, null := &cells[i*width], (f.end-f.start)>>63
+			value := int64(view.Load(rows[i].Data[f.start+2*null:])<<unused) >> unused
+			cell.Kind, cell.Scale, cell.Int, cell.Text = format.DecimalCell&^format.CellKind(null), scale&^int32(null), value&^int64(null), ""
+		}
+	default:
+		for i, f := range fields {
+			if cell := &cells[i*width]; f.start > f.end {
 				*cell = format.Cell{}
-			case step.kind == kindBytes:
-				*cell = format.Cell{Kind: format.TextCell, Text: data[start:end]}
-			case step.plainInt:
-				*cell = format.Cell{Kind: format.DecimalCell, Int: signedOf(data[start:end]), Scale: int32(step.scale)}
-			default:
-				r.maker.set(cell, &step.valueType, data[start:end])
+			} else {
+				r.maker.set(cell, &step.valueType, rows[i].Data[f.start:f.end])
 			}
 		}
 	}
-	return len(rows), nil
 }
 
 // A cellMaker turns values into cells. Those that need text point into its buffer.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/cleave/cleave/internal/slab"
 )
 
 var errShortChunk = errors.New("its pages end too early")
@@ -112,7 +114,8 @@ const pagePadding = 64
 // resize returns a padded buffer of n bytes, which is b if that has the room. The contents are not kept.
 func resize(b []byte, n int) []byte {
 	if n+pagePadding > cap(b) {
-		return make([]byte, n, n+n/16+pagePadding)
+		b = make([]byte, n, n+n/16+pagePadding)
+		slab.Populate(b)
 	}
 	return b[:n]
 }

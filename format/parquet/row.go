@@ -53,21 +53,6 @@ func (l *leaf) entry(data string, at int) (def byte, value string, end int) {
 	return l.maxDef, data[at:end], end
 }
 
-// shortValue is the common case of entry, small enough to be inlined: it returns where the value after a
-// head of one byte starts and ends. A null starts at -1. In any other case it returns zeros.
-func (l *leaf) shortValue(data string, at int) (start, end int) {
-	if at >= len(data) || data[at] >= 0x80 || !l.hasHead() {
-		return 0, 0
-	}
-	size := int(data[at]) - int(l.maxDef)
-	if at++; size < 0 {
-		return -1, at
-	} else if l.width != varying {
-		size = l.width
-	}
-	return at, at + size
-}
-
 // skip returns the end of the field at data[at:], as entry does.
 func (l *leaf) skip(data string, at int) int {
 	for {

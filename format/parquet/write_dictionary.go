@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -45,6 +46,7 @@ func (d *dictionary) number(numbers []int32, t *valueType, values []byte, maxByt
 		d.fetch()
 	}
 	slots := d.slots
+	numbers = slices.Grow(numbers, len(values)/max(t.width, 8))
 	shift := bits.LeadingZeros64(uint64(len(slots) - 1))
 	for at := 0; at < len(values); {
 		value, end := t.plainAt(values, at)

@@ -58,11 +58,14 @@ func (g *groupEncoder) encode() (err error) {
 		}
 		for i := range g.chunks {
 			c := &g.chunks[i]
+			if n == 0 { // growing step by step would touch five times the memory
+				c.values = slices.Grow(c.values, min(len(c.values)*(len(g.blocks)-1), g.pageBytes)*9/8)
+			}
 			if last := n == len(g.blocks)-1; last || len(c.values)+len(c.defs) >= g.pageBytes {
 				first := cap(c.dataPages) == 0
 				if err := g.flush(c, &g.leaves[i], last); err != nil {
 					return err
-				} else if first { // growing step by step would touch five times the memory
+				} else if first {
 					c.dataPages = slices.Grow(c.dataPages, min(len(c.dataPages)*(len(g.blocks)-n-1)/(n+1)*9/8, int(g.bytes)))
 				}
 			}

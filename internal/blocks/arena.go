@@ -11,6 +11,10 @@ type arena struct {
 	slabSize     int
 	slabs        []*region
 	used, mapped int64
+	// The arena makes no system call, since it is used under a lock. Its user maps the slabs that it has
+	// granted, and frees those that it has retired.
+	granted int
+	retired [][]byte
 }
 
 // A region is a slab and its free stretches, in order.
@@ -34,8 +38,8 @@ func (b block) bytes() []byte { return b.region.bytes[b.start:b.end] }
 // firstSlab keeps a small job from touching a huge page.
 const firstSlab = 64 << 10
 
-// take fails rather than map more than limit bytes, unless limit is negative.
-func (a *arena) take(size int, limit int64) (block, bool) {
+// take returns a block of a slab that has the room, if any has.
+func (a *arena) take(size int) (block, bool) {
 	for _, region := range a.slabs {
 		for i := range region.free {
 			if free := &region.free[i]; free.end-free.start >= size {
@@ -49,20 +53,34 @@ func (a *arena) take(size int, limit int64) (block, bool) {
 			}
 		}
 	}
+	return block{}, false
+}
+
+// grant returns the size of a new slab for a block, which must then be added. It returns 0 rather than
+// have more than limit bytes mapped, unless limit is negative.
+func (a *arena) grant(size int, limit int64) int {
 	grow := a.slabSize
-	if limit < 0 {
+	switch {
+	case limit < 0:
 		grow = size
-	} else if len(a.slabs) == 0 && size <= firstSlab {
+	case a.mapped == 0 && size <= firstSlab:
 		grow = min(grow, firstSlab)
-	} else if a.trim(limit - int64(size)) {
-		return block{}, false
-	} else {
-		grow = max(size, min(grow, int(limit-a.mapped)))
+	case a.trim(limit - int64(size)):
+		return 0
+	case a.granted > 0: // a whole slab is on its way
+		grow = size
+	default:
+		grow = min(grow, int(limit-a.mapped))
 	}
 	grow = max(grow, size)
-	a.slabs = append(a.slabs, &region{bytes: slab.NewPlain(grow), free: []stretch{{0, grow}}})
 	a.mapped += int64(grow)
-	return a.take(size, limit)
+	a.granted++
+	return grow
+}
+
+func (a *arena) add(bytes []byte) {
+	a.slabs = append(a.slabs, &region{bytes: bytes, free: []stretch{{0, len(bytes)}}})
+	a.granted--
 }
 
 func (a *arena) give(b block) {
@@ -84,14 +102,14 @@ func (a *arena) give(b block) {
 	b.region.free = slices.Replace(free, i, j, joined)
 }
 
-// trim unmaps empty slabs while more than limit bytes are mapped, and reports whether more still are.
+// trim retires empty slabs while more than limit bytes are mapped, and reports whether more still are.
 func (a *arena) trim(limit int64) (over bool) {
 	a.slabs = slices.DeleteFunc(a.slabs, func(r *region) bool {
 		if a.mapped <= limit || len(r.free) != 1 || r.free[0] != (stretch{0, len(r.bytes)}) {
 			return false
 		}
 		a.mapped -= int64(len(r.bytes))
-		slab.Free(r.bytes)
+		a.retired = append(a.retired, r.bytes)
 		return true
 	})
 	return a.mapped > limit

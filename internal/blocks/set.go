@@ -3,6 +3,7 @@ package blocks
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cleave/cleave/internal/slab"
 )
@@ -16,10 +17,13 @@ type Set struct {
 	store    *Store
 	bucketed bool
 
-	mu       sync.Mutex
-	spilled  sync.Cond
-	spilling int
-	resident int64
+	// A thread that writes never waits for the lock: it posts its news, and whoever holds the lock files them.
+	news     atomic.Pointer[news] // the latest
+	spilling atomic.Int32
+	resident atomic.Int64
+
+	mu      sync.Mutex
+	spilled sync.Cond
 	// Runs may merge across tasks that have ended: all below settled, and those in ended.
 	settled int
 	ended   map[int]bool
@@ -57,16 +61,9 @@ func (s *Set) Add(task int, ends []int64, fill func([]byte)) error {
 	}
 	fill(run.block.bytes())
 
-	s.mu.Lock()
-	at := len(s.Runs)
-	for at > 0 && s.Runs[at-1].firstTask > task {
-		at--
-	}
-	s.Runs = slices.Insert(s.Runs, at, run)
-	s.resident += int64(run.size())
-	early := load > 1 || load > earlySpill && s.spilling == 0 && s.resident > s.store.Budget()/4
-	s.mu.Unlock()
-	if early {
+	resident := s.resident.Add(int64(run.size()))
+	s.post(&news{task: task, run: run})
+	if load > 1 || load > earlySpill && s.spilling.Load() == 0 && resident > s.store.Budget()/4 {
 		_, err := s.spillSome()
 		return err
 	}
@@ -75,9 +72,9 @@ func (s *Set) Add(task int, ends []int64, fill func([]byte)) error {
 
 // awaitSpill waits for another thread's spill, and reports whether there was one.
 func (s *Set) awaitSpill() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.spilling == 0 {
+	s.lock()
+	defer s.unlock()
+	if s.spilling.Load() == 0 {
 		return false
 	}
 	s.spilled.Wait()
@@ -85,13 +82,7 @@ func (s *Set) awaitSpill() bool {
 }
 
 // EndTask says that a task will add no more. Tasks are numbered from 0 without gaps.
-func (s *Set) EndTask(task int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.ended[task] = true; s.ended[s.settled]; s.settled++ {
-		delete(s.ended, s.settled)
-	}
-}
+func (s *Set) EndTask(task int) { s.post(&news{task: task}) }
 
 // follows reports whether no run can ever come between two neighbours.
 func (s *Set) follows(earlier, later *Run) bool {

@@ -26,10 +26,10 @@ func (s *Set) spillSome() (spilled bool, err error) {
 	}
 	stored, err := s.store.spill(runs, s.bucketed)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.lock()
+	defer s.unlock()
 	defer s.spilled.Broadcast()
-	s.spilling--
+	s.spilling.Add(-1)
 	if err != nil {
 		return false, err
 	}
@@ -46,8 +46,8 @@ func (s *Set) spillSome() (spilled bool, err error) {
 }
 
 func (s *Set) takeForSpill(limit int64) []*Run {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.lock()
+	defer s.unlock()
 	var best []*Run
 	var bestBytes, bytes int64
 	start := 0
@@ -70,8 +70,8 @@ func (s *Set) takeForSpill(limit int64) []*Run {
 		run.spilling = true
 	}
 	if len(best) > 0 {
-		s.spilling++
-		s.resident -= bestBytes
+		s.spilling.Add(1)
+		s.resident.Add(-bestBytes)
 	}
 	return slices.Clone(best)
 }
@@ -151,16 +151,19 @@ func (s *Store) folder() string { return cmp.Or(s.dir, os.TempDir()) }
 // takeFile returns a file for one thread to append to, so that spills do not wait for each other.
 func (s *Store) takeFile() (*spillFile, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if last := len(s.idle) - 1; last >= 0 {
+		defer s.mu.Unlock()
 		file := s.idle[last]
 		s.idle = s.idle[:last]
 		return file, nil
 	}
+	s.mu.Unlock()
 	opened, err := storage.TempFile(s.dir)
 	if err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.files = append(s.files, &spillFile{File: opened})
 	return s.files[len(s.files)-1], nil
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cleave/cleave/internal/slab"
 )
 
 // A Store holds sets within a memory budget. It is safe for concurrent use.
@@ -18,8 +20,9 @@ type Store struct {
 	remote  Remote
 	spilled atomic.Int64
 
+	budget int64 // changes only between stages
+
 	mu     sync.Mutex
-	budget int64
 	memory arena
 	sets   []*Set       // oldest first
 	files  []*spillFile // all of them
@@ -36,26 +39,52 @@ func (s *Store) Spilled() int64 { return s.spilled.Load() }
 
 // Budget returns the bytes that the store may hold in memory now.
 func (s *Store) Budget() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	return s.budget
 }
 
 // allocate returns memory if the budget allows it, or if forced, and the share of the budget then in use.
 func (s *Store) allocate(size int, force bool) (block block, load float64, ok bool) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	limit := s.budget
 	if force {
 		limit = -1
 	}
-	block, ok = s.memory.take(size, limit)
+	if block, ok = s.memory.take(size); !ok {
+		if grow := s.memory.grant(size, limit); grow > 0 {
+			s.memory.add(s.mapUnlocked(grow))
+			block, ok = s.memory.take(size)
+		}
+	}
 	return block, float64(s.memory.used) / float64(s.budget), ok
+}
+
+func (s *Store) mapUnlocked(size int) []byte {
+	s.unlock()
+	defer s.mu.Lock()
+	return slab.NewPlain(size)
+}
+
+// unlock also frees the slabs that were retired under the lock.
+func (s *Store) unlock() {
+	retired := s.memory.retired
+	s.memory.retired = nil
+	s.mu.Unlock()
+	for _, bytes := range retired {
+		slab.Free(bytes)
+	}
+}
+
+// trim returns empty slabs to the system, and reports whether the store is still over its budget.
+func (s *Store) trim() bool {
+	s.mu.Lock()
+	defer s.unlock()
+	return s.memory.trim(s.budget)
 }
 
 func (s *Store) release(runs ...*Run) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	for _, run := range runs {
 		s.memory.give(run.block)
 		run.block = block{}
@@ -86,7 +115,7 @@ func (s *Store) Lend(bytes int64) (giveBack func(), err error) {
 	s.budget -= bytes
 	giveBack = func() { s.budget += bytes }
 	// Memory returns to the system a slab at a time, so more may have to go than was lent.
-	for room := int64(0); s.memory.trim(s.budget) && room <= s.budget && err == nil; room += s.budget/4 + 1 {
+	for room := int64(0); s.trim() && room <= s.budget && err == nil; room += s.budget/4 + 1 {
 		err = s.MakeRoom(room)
 	}
 	return giveBack, err

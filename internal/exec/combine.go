@@ -29,6 +29,9 @@ type combining struct {
 	consumed int64 // the thread's, at the last flush
 	// maxGroups keeps the table in cache while keys hardly repeat, since a large one would only cost time.
 	maxGroups, nextTrial int
+	keyBytes             int // in the table, about
+	// bypass is how many more bytes of keys go past the table, because not even near keys repeated.
+	bypass int
 
 	groups     []uint32
 	rowWeights []int64
@@ -39,6 +42,10 @@ type combining struct {
 const (
 	trialGroups  = 1 << 15 // the table is judged at this size, and whenever it has doubled
 	cachedGroups = 1 << 13
+	// Long keys are judged sooner: once they take trialBytes in all.
+	trialBytes, longKey = 1 << 20, 1 << 10
+	// bypassFactor is how much goes past the table for each byte of a trial that found no repeats.
+	bypassFactor = 16
 	// With more keys than this, evenly spread, sorting them is cheaper than a table.
 	hopelessKeys = 4 << 20
 )
@@ -70,12 +77,21 @@ func (c *combining) add(batch op.Batch) error {
 	if err != nil {
 		return err
 	}
-	if c.isFull(keys) {
+	keyBytes := 0
+	for _, key := range keys {
+		keyBytes += len(key) + 1
+	}
+	if c.isFull(len(keys), keyBytes) {
 		if err := c.flush(); err != nil {
 			return err
 		}
 	}
 	c.groups = slab.Resized(c.groups, batch.Len)
+	if c.bypass > 0 {
+		c.bypass -= keyBytes
+		return c.passOn(batch, keys)
+	}
+	c.keyBytes += keyBytes
 	c.table.Assign(keys, c.groups)
 	c.rows += int64(batch.Len)
 	if far := int64(c.table.Len() - cachedGroups); far > 0 && c.farHits < c.enoughFarHits() {
@@ -83,6 +99,21 @@ func (c *combining) add(batch op.Batch) error {
 			c.farHits += (int64(group) - far) >> 63 & 1
 		}
 	}
+	return c.addToGroups(batch)
+}
+
+// passOn makes each record a group of its own.
+func (c *combining) passOn(batch op.Batch, keys []string) error {
+	for i := range c.groups {
+		c.groups[i] = uint32(i)
+	}
+	if err := c.addToGroups(batch); err != nil {
+		return err
+	}
+	return c.emitGroups(len(keys), func(group uint32) string { return keys[group] })
+}
+
+func (c *combining) addToGroups(batch op.Batch) error {
 	if c.weighted {
 		if err := c.addWeights(batch); err != nil {
 			return err
@@ -91,7 +122,7 @@ func (c *combining) add(batch op.Batch) error {
 	return c.partials.Add(batch, c.groups, c.thread.task.Position)
 }
 
-func (c *combining) isFull(keys []string) bool {
+func (c *combining) isFull(keys, keyBytes int) bool {
 	groups := c.table.Len()
 	if groups >= c.nextTrial {
 		if c.farHits < c.enoughFarHits() {
@@ -99,12 +130,11 @@ func (c *combining) isFull(keys []string) bool {
 		}
 		c.nextTrial, c.farHits = 2*c.nextTrial, 0
 	}
-	keyBytes := 0
-	for _, key := range keys {
-		keyBytes += len(key)
+	if c.keyBytes >= trialBytes && c.keyBytes >= longKey*groups && c.rows > 1 && c.barelyCombines() {
+		return true
 	}
 	size, pins := c.partials.Size()
-	size += int64(c.table.SizeAfter(len(keys), keyBytes)) + c.weights.Size()
+	size += int64(c.table.SizeAfter(keys, keyBytes)) + c.weights.Size()
 	if pins {
 		size += 2 * (c.thread.consumed - c.consumed) // the collector lets the heap double
 	}
@@ -118,7 +148,7 @@ func (c *combining) enoughFarHits() int64 {
 	return min(groups*groups/hopelessKeys/4, groups/8)
 }
 
-func (c *combining) barelyCombines() bool { return c.rows < int64(c.table.Len())*9/8 }
+func (c *combining) barelyCombines() bool { return 8*c.rows < 9*int64(c.table.Len()) }
 
 func (c *combining) addWeights(batch op.Batch) error {
 	if c.weigh == nil {
@@ -136,26 +166,36 @@ func (c *combining) addWeights(batch op.Batch) error {
 // flush emits the partial results in the order in which their keys first appeared.
 func (c *combining) flush() error {
 	groups := c.table.Len()
-	for first := 0; first < groups; first += c.out.count {
-		if err := c.emitFrom(first, min(groups-first, source.BatchSize)); err != nil {
-			return err
-		}
+	if err := c.emitGroups(groups, c.table.Key); err != nil {
+		return err
 	}
-	if groups >= c.maxGroups && groups < trialGroups && !c.barelyCombines() {
+	if 32*c.rows < 33*int64(groups) {
+		c.bypass = bypassFactor * c.keyBytes
+	} else if groups >= c.maxGroups && groups < trialGroups && !c.barelyCombines() {
 		c.maxGroups = 1 << 30 // keys repeat again
 	}
 	if groups > 8*c.maxGroups {
 		c.table.Free()
 	}
 	c.table.Reset()
-	c.partials.Reset()
-	c.weights.Reset()
-	c.rows, c.consumed = 0, c.thread.consumed
+	c.rows, c.keyBytes, c.consumed = 0, 0, c.thread.consumed
 	c.nextTrial, c.farHits = trialGroups, 0
 	return nil
 }
 
-func (c *combining) emitFrom(first, limit int) (err error) {
+// emitGroups emits all partial results, and forgets them.
+func (c *combining) emitGroups(groups int, keyOf func(group uint32) string) error {
+	for first := 0; first < groups; first += c.out.count {
+		if err := c.emitFrom(first, min(groups-first, source.BatchSize), keyOf); err != nil {
+			return err
+		}
+	}
+	c.partials.Reset()
+	c.weights.Reset()
+	return nil
+}
+
+func (c *combining) emitFrom(first, limit int, keyOf func(uint32) string) (err error) {
 	out := &c.out
 	out.keys, out.values, c.states = out.keys[:0], out.values[:0], c.states[:0]
 	for group := uint32(first); len(out.keys) < limit && len(c.states) < c.thread.piece; group++ {
@@ -163,7 +203,7 @@ func (c *combining) emitFrom(first, limit int) (err error) {
 		if c.states, err = c.partials.AppendState(c.states, group); err != nil {
 			return err
 		}
-		out.keys, out.values = append(out.keys, c.table.Key(group)), append(out.values, view.String(c.states[start:]))
+		out.keys, out.values = append(out.keys, keyOf(group)), append(out.values, view.String(c.states[start:]))
 	}
 	if out.count = len(out.keys); c.weighted {
 		out.weights = slab.Resized(out.weights, out.count)

@@ -33,6 +33,8 @@ type cursor struct {
 	entries []byte // twice as many sortEntry as it has rows
 	sorted  []sortEntry
 	sorter  sorter.Sorter
+	// Long records in memory are sorted where they lie instead.
+	pointed []pointedRecord
 
 	// A streamed span is in unread, then in reader, then in the runs from nextRun on.
 	unread  []byte
@@ -70,9 +72,12 @@ func (c *cursor) next() (bool, error) {
 	span := &c.spans[c.at]
 	limit := int(min(c.end, span.first+span.Rows, c.row+source.BatchSize) - c.row)
 	var err error
-	if c.sorted != nil {
+	switch {
+	case c.sorted != nil:
 		c.takeSorted(c.sorted[c.row-span.first:][:limit])
-	} else {
+	case c.pointed != nil:
+		c.takePointed(c.pointed[c.row-span.first:][:limit])
+	default:
 		err = c.takeStreamed(limit)
 	}
 	c.row += int64(len(c.keys))
@@ -83,19 +88,19 @@ func (c *cursor) next() (bool, error) {
 // position opens the span that holds the next row, and comes to that row.
 func (c *cursor) position() error {
 	open := c.at >= 0 && c.spans[c.at].first <= c.row && c.row < c.spans[c.at].first+c.spans[c.at].Rows
-	if !open || c.sorted == nil && c.atRow > c.row {
+	if !open || c.streams() && c.atRow > c.row {
 		c.at = spanAt(c.spans, c.row)
 		span := &c.spans[c.at]
 		c.runs, c.bucket, c.atRow = span.appendRuns(c.runs[:0]), span.bucket, span.first
-		c.sorted, c.unread, c.reader, c.nextRun = nil, nil, blocks.Reader{}, 0
-		if span.Order != inOrder && span.Rows > 1 {
+		c.sorted, c.pointed, c.unread, c.reader, c.nextRun = nil, nil, nil, blocks.Reader{}, 0
+		if span.Order != inOrder && span.Rows > 1 && !c.sortInPlace(span) {
 			if err := c.sort(span); err != nil {
 				c.at = -1
 				return err
 			}
 		}
 	}
-	for c.sorted == nil && c.atRow < c.row {
+	for c.streams() && c.atRow < c.row {
 		if err := c.takeStreamed(int(min(c.row-c.atRow, source.BatchSize))); err != nil {
 			return err
 		}
@@ -104,48 +109,7 @@ func (c *cursor) position() error {
 	return nil
 }
 
-func (c *cursor) sort(span *span) error {
-	size, rows := int(span.Bytes), int(span.Rows)
-	c.buffer = slab.Grow(c.buffer[:0], size+sorter.Slack)
-	c.entries = slab.Grow(c.entries[:0], rows*int(sortOverhead))
-	data := c.buffer[:size]
-	at := 0
-	for _, run := range c.runs {
-		reader := c.store.Open(run, span.bucket)
-		length := reader.Len()
-		if err := reader.ReadFull(data[at : at+length]); err != nil {
-			return err
-		}
-		at += length
-	}
-	entries := view.Slice[sortEntry](c.entries[:rows*int(sortOverhead)])
-	at = 0
-	for i := range entries[:rows] {
-		start, end := cutField(data, at)
-		entries[i] = sortEntry{Offset: uint32(start), Length: uint32(end - start)}
-		_, at = cutField(data, end)
-	}
-	if at != size {
-		return errCutShort
-	}
-	c.sorter.Sort(c.buffer[:size+sorter.Slack], entries[:rows], entries[rows:])
-	c.sorted = entries[:rows]
-	return nil
-}
-
-func (c *cursor) takeSorted(entries []sortEntry) {
-	data := c.buffer[:cap(c.buffer)]
-	text := view.String(data)
-	keys, values := slab.Resized(c.keys, len(entries)), slab.Resized(c.values, len(entries))
-	bytes := 0
-	for i, entry := range entries {
-		keyEnd := int(entry.Offset + entry.Length)
-		start, end := cutField(data, keyEnd)
-		keys[i], values[i] = text[entry.Offset:keyEnd], text[start:end]
-		bytes += end - int(entry.Offset)
-	}
-	c.keys, c.values, c.bytes = keys, values, int64(bytes)
-}
+func (c *cursor) streams() bool { return c.sorted == nil && c.pointed == nil }
 
 // takeStreamed reads at least one record, and at most limit.
 func (c *cursor) takeStreamed(limit int) error {

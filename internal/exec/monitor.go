@@ -163,7 +163,18 @@ func (m *Monitor) stageEnded(index int) {
 
 // taskDone takes over a thread's counts.
 func (m *Monitor) taskDone(t *thread, began time.Time, bytes int64) {
-	defer m.lock()()
+	// Asking the runtime may block, so it is not done under the lock.
+	if m.addTask(t, began, bytes) {
+		inUse := memoryInUse()
+		defer m.lock()()
+		m.addMemory(profile.MemorySample{Time: m.now(), Bytes: inUse})
+	}
+}
+
+// addTask reports whether a sample of the memory is due.
+func (m *Monitor) addTask(t *thread, began time.Time, bytes int64) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for node, rows := range t.counts {
 		m.figures(node).rowsOut += *rows
 		*rows = 0
@@ -180,9 +191,7 @@ func (m *Monitor) taskDone(t *thread, began time.Time, bytes int64) {
 	}
 	now := m.now()
 	m.addSpan("", t.index, profile.Span{Stage: t.stage.index, Start: began.Sub(m.began).Seconds(), End: now, Tasks: 1})
-	if m.wantsMemory(now) {
-		m.addMemory(profile.MemorySample{Time: now, Bytes: memoryInUse()})
-	}
+	return m.wantsMemory(now)
 }
 
 func (m *Monitor) wantsMemory(now float64) bool {

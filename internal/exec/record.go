@@ -108,6 +108,25 @@ func (r *records) size(i int) (bytes int) {
 	return bytes
 }
 
+// storedSize returns the bytes that appendTo appends.
+func (r *records) storedSize(i int) int {
+	var key, value int
+	if r.keys != nil {
+		key = len(r.keys[i])
+	}
+	if value = r.size(i) - key; r.tag != 0 {
+		value++
+	}
+	if r.prefixes != nil {
+		key += prefixSize
+	}
+	var scratch [binary.MaxVarintLen64]byte
+	if r.weights != nil {
+		value += binary.PutUvarint(scratch[:], uint64(r.weights[i]))
+	}
+	return len(appendLength(appendLength(scratch[:0], key), value)) + key + value
+}
+
 const (
 	longLength     = 0xFF
 	longLengthSize = 5

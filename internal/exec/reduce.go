@@ -16,7 +16,8 @@ type reduction struct {
 	reducer     op.Reducer
 	left, right *groupReader // the same, unless they are merged
 	buffered    rightSide
-	copied      []byte
+	// copied are keys that outlive their batch. What was made of the one before may not have been flushed yet.
+	copied [2][]byte
 }
 
 // newReduction returns the function that reduces a range of rows, which holds whole groups.
@@ -70,8 +71,8 @@ func (r *reduction) openGroup() bool {
 	}
 	// A group that may go on in the next batch needs a key that outlives this one.
 	if r.left.open(key); merging || r.left.runEnd == r.left.count {
-		r.copied = append(r.copied[:0], key...)
-		r.left.key = view.String(r.copied)
+		r.copied = [2][]byte{append(r.copied[1][:0], key...), r.copied[0]}
+		r.left.key = view.String(r.copied[0])
 	}
 	if merging {
 		r.right.open(r.left.key)

@@ -47,7 +47,11 @@ func (s *stage) refine() ([]span, error) {
 }
 
 func (s *stage) isOversized(whole span) bool {
-	return whole.Order != inOrder && whole.Rows > 1 && sortCost(whole.Rows, whole.Bytes) > s.sizing.maxBucket
+	most := s.sizing.maxBucket
+	if whole.hasLongRecords() {
+		most = s.sizing.maxLongBucket
+	}
+	return whole.Order != inOrder && whole.Rows > 1 && sortCost(whole.Rows, whole.Bytes) > most
 }
 
 // split cuts a span between keys that differ in more than their last tails.

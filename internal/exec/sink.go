@@ -44,6 +44,9 @@ type sink struct {
 // readableBytes is how much of a value a manifest spells out, beside the exact key.
 const readableBytes = 4096
 
+// smallPiece is how much a piece holds before it gets room for all that it may.
+const smallPiece = 8 << 10
+
 // syncsInFlight is how many finished parts may be waiting for the disk.
 const syncsInFlight = 8
 
@@ -78,10 +81,13 @@ func (k *sink) open(t *thread) op.Emit {
 	}
 	t.onEndTask(func() error { return submit(true) })
 	return guarded(k.node, func(batch op.Batch) (err error) {
-		if open.rows > 0 && (open.part != t.part || len(open.bytes) >= t.piece) {
+		if open.rows > 0 && (open.part != t.part || len(open.bytes) >= t.piece/2) {
 			if err := submit(false); err != nil {
 				return err
 			}
+		}
+		if len(open.bytes) >= smallPiece { // growing step by step would touch five times the memory
+			open.bytes = slices.Grow(open.bytes, max(t.piece*3/4-len(open.bytes), 0))
 		}
 		if open.bytes, err = encode(open.bytes, batch); err != nil {
 			return err

@@ -20,11 +20,12 @@ type sizing struct {
 	writer    int64 // for compressing or encoding one output
 	broadcast int64 // the largest side of a join that is broadcast unasked
 
-	piece      int   // the bytes of a task
-	bucket     int64 // the cost of a bucket that sorts in cache
-	maxBucket  int64 // a costlier one is split again
-	maxBuckets int
-	maxRecord  int
+	piece         int   // the bytes of a task
+	bucket        int64 // the cost of a bucket that sorts in cache
+	maxBucket     int64 // a costlier one is split again
+	maxLongBucket int64 // likewise, of long records, which are few to sort and dear to move
+	maxBuckets    int
+	maxRecord     int
 }
 
 // leastPerThread is the part of the limit that one more thread needs.
@@ -40,10 +41,11 @@ func newSizing(threads int, limit int64) sizing {
 	s := sizing{
 		threads: threads, store: memory / 2, perThread: perThread,
 		writer: memory / 6, broadcast: min(memory/4, 512<<20),
-		piece:     int(min(1<<20, perThread/16)),
-		bucket:    min(768<<10, perThread/16),
-		maxBucket: min(16<<20, perThread/3),
-		maxRecord: textscan.LongestRow(limit),
+		piece:         int(min(1<<20, perThread/16)),
+		bucket:        min(768<<10, perThread/16),
+		maxBucket:     min(16<<20, perThread/3),
+		maxLongBucket: min(128<<20, perThread/3),
+		maxRecord:     textscan.LongestRow(limit),
 	}
 	// A spill writes about half of the store, and each bucket's share of that should be worth a read.
 	s.maxBuckets = int(min(max(s.store/2/(16<<10), 16), 4096))

@@ -33,9 +33,11 @@ type stage struct {
 	failedTask atomic.Int64
 	mu         sync.Mutex
 	failure    error
-	running    map[int]bool
+	running    []int // by thread: its task, or idle
 	seen       map[int]SeenPart
 }
+
+const idle = math.MaxInt
 
 // A feed is one thread's source of tasks.
 type feed struct {
@@ -88,7 +90,7 @@ func (s *stage) position(task int) uint64 {
 // run starts threads one by one, each when the one before has found a task, and waits for them all.
 func (s *stage) run(open func(*thread) feed) error {
 	s.failedTask.Store(math.MaxInt64)
-	s.running = map[int]bool{}
+	s.running = slices.Repeat([]int{idle}, s.sizing.threads)
 	var group sync.WaitGroup
 	var start func(index int)
 	start = func(index int) {
@@ -110,7 +112,7 @@ func (t *thread) loop(open func(*thread) feed, startNext func()) {
 	err := errGoexit
 	defer func() {
 		if err != nil {
-			t.fail(t.taskIndex, err)
+			t.fail(err)
 		}
 		for _, free := range t.close {
 			free()
@@ -151,7 +153,7 @@ func (t *thread) claim(feed feed) (bytes int64, err error) {
 	t.nextTask++
 	t.task.Position = t.position(t.taskIndex)
 	t.mu.Lock()
-	t.running[t.taskIndex] = true
+	t.running[t.index] = t.taskIndex
 	t.mu.Unlock()
 	if err := t.stopped(); err != nil {
 		return 0, err
@@ -160,7 +162,7 @@ func (t *thread) claim(feed feed) (bytes int64, err error) {
 	}
 	bytes, err = feed.claim()
 	if t.exhausted = errors.Is(err, io.EOF); err != nil && !t.exhausted {
-		t.fail(t.taskIndex, err) // before another thread can claim
+		t.fail(err) // before another thread can claim
 	}
 	return bytes, err
 }
@@ -172,7 +174,7 @@ func (t *thread) runTask(began time.Time, bytes int64, run func() error) error {
 	}
 	t.monitor.taskDone(t, began, bytes)
 	if err == nil {
-		t.leave(t.taskIndex)
+		t.leave()
 	}
 	return err
 }
@@ -190,30 +192,24 @@ func (t *thread) stopped() error {
 // patience is how long a failure waits for earlier tasks, one of which may have a better error.
 const patience = 200 * time.Millisecond
 
-func (s *stage) fail(task int, err error) {
-	s.mu.Lock()
-	if s.ctx.Err() == nil && int64(task) < s.failedTask.Load() {
-		if s.failure == nil {
-			time.AfterFunc(patience, s.cancel)
+func (t *thread) fail(err error) {
+	t.mu.Lock()
+	if t.ctx.Err() == nil && int64(t.taskIndex) < t.failedTask.Load() {
+		if t.failure == nil {
+			time.AfterFunc(patience, t.cancel)
 		}
-		s.failedTask.Store(int64(task))
-		s.failure = err
+		t.failedTask.Store(int64(t.taskIndex))
+		t.failure = err
 	}
-	s.mu.Unlock()
-	s.leave(task)
+	t.mu.Unlock()
+	t.leave()
 }
 
-func (s *stage) leave(task int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.running, task)
-	if s.failure == nil {
-		return
+// leave ends the thread's task, and a failed stage if no earlier task still runs.
+func (t *thread) leave() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.running[t.index] = idle; t.failure != nil && int64(slices.Min(t.running)) >= t.failedTask.Load() {
+		t.cancel()
 	}
-	for running := range s.running {
-		if int64(running) < s.failedTask.Load() {
-			return
-		}
-	}
-	s.cancel()
 }

@@ -106,7 +106,12 @@ func (w *writer) write(r *records) error {
 		w.partRows[w.thread.part] += int64(r.count)
 	}
 	for i := range r.count {
-		if need := r.size(i) + recordOverhead; len(w.buffer)+len(w.marks)*markSize+need > cap(w.buffer) {
+		if need := r.size(i) + recordOverhead; need >= max(w.piece/2, leastAlone) {
+			if err := w.writeAlone(r, i); err != nil {
+				return err
+			}
+			continue
+		} else if len(w.buffer)+len(w.marks)*markSize+need > cap(w.buffer) {
 			if err := w.makeRoom(need); err != nil {
 				return err
 			}
@@ -157,11 +162,6 @@ func (w *writer) route(r *records) {
 func (w *writer) runSize() int { return 2 * w.piece }
 
 func (w *writer) makeRoom(need int) error {
-	// A record may well have a key as long as itself, and escapes may double that.
-	if need > 3*w.sizing.maxRecord+1024 {
-		return fmt.Errorf("a record of %s is larger than this memory limit allows (%s); raise the limit",
-			humanize.Bytes(uint64(need)), humanize.Bytes(uint64(w.sizing.maxRecord)))
-	}
 	if cap(w.buffer) >= w.runSize() {
 		if err := w.flush(); err != nil {
 			return err
@@ -172,24 +172,49 @@ func (w *writer) makeRoom(need int) error {
 	return nil
 }
 
+// leastAlone is the least size of a record that is worth a run.
+const leastAlone = 256 << 10
+
+// writeAlone makes a run of one long record, without gathering it first.
+func (w *writer) writeAlone(r *records, i int) error {
+	need := r.size(i)
+	// A record may well have a key as long as itself, and escapes may double that.
+	if need > 3*w.sizing.maxRecord+1024 {
+		return fmt.Errorf("a record of %s is larger than this memory limit allows (%s); raise the limit",
+			humanize.Bytes(uint64(need)), humanize.Bytes(uint64(w.sizing.maxRecord)))
+	}
+	if err := w.flush(); err != nil {
+		return err
+	}
+	size := r.storedSize(i)
+	if w.gathered = 1; w.work.Route != nil {
+		w.sizes[w.buckets[i]] = uint32(size)
+		w.spans[w.buckets[i]].Rows++
+	}
+	return w.addRun(size, func(run []byte) { r.appendTo(run[:0], i) })
+}
+
 func (w *writer) flush() error {
 	if w.gathered == 0 {
 		return nil
 	}
-	ends, fill := []int64{int64(len(w.buffer))}, func(run []byte) { copy(run, w.buffer) }
+	err := w.addRun(len(w.buffer), w.scatter)
+	w.buffer, w.marks = w.buffer[:0], w.marks[:0]
+	return err
+}
+
+// addRun stores the records that have been counted.
+func (w *writer) addRun(size int, fill func(run []byte)) error {
+	ends := []int64{int64(size)}
 	if w.work.Route != nil {
-		ends, fill = w.layOut(), w.scatter
+		ends = w.layOut()
 	} else {
-		w.spans = append(w.spans, Span{Rows: w.gathered, Bytes: int64(len(w.buffer))})
+		w.spans = append(w.spans, Span{Rows: w.gathered, Bytes: int64(size)})
 		w.tasks = append(w.tasks, w.thread.taskIndex)
 	}
 	err := w.set.Add(w.thread.taskIndex, ends, fill)
-	w.buffer, w.marks, w.gathered = w.buffer[:0], w.marks[:0], 0
+	w.gathered = 0
 	clear(w.sizes)
-	if cap(w.buffer) > 2*w.runSize() {
-		slab.Free(w.buffer)
-		w.buffer = nil
-	}
 	return err
 }
 
@@ -206,6 +231,10 @@ func (w *writer) layOut() []int64 {
 }
 
 func (w *writer) scatter(run []byte) {
+	if w.work.Route == nil {
+		copy(run, w.buffer)
+		return
+	}
 	buffer, next := w.buffer, w.sizes
 	var start uint32
 	for _, mark := range w.marks {

@@ -110,6 +110,7 @@ func (t *Table) Reserve(keys int) {
 	}
 	size := t.slotsFor(keys)
 	memory := slab.New(size * slotBytes)
+	slab.Populate(memory)
 	slots, shift := view.Slice[slot](memory), uint(bits.LeadingZeros64(uint64(size-1)))
 	moveSlots(slots, t.slots, shift)
 	slab.Free(t.slotSlab)

@@ -3,9 +3,11 @@ package textscan
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
 )
 
@@ -22,38 +24,41 @@ type chunk struct {
 
 // A carry is what a chunk hands to the next: the row that it could not finish.
 type carry struct {
-	parts [][]byte // joined only once, when the row ends, so that a long row costs linear time
-	size  int
-	line  int64 // on which the row starts
-	state State
-	err   error
+	parts    []*[]byte // joined only once, when the row ends, so that a long row costs linear time
+	size     int
+	line     int64 // on which the row starts
+	newlines int64 // in it so far
+	state    State
+	err      error
 }
+
+// spareParts has the parts of rows that have been joined. A long row would otherwise be mostly page faults.
+var spareParts = sync.Pool{New: func() any { return new([]byte) }}
 
 func (c *carry) add(text string) {
 	const smallPart = 64 << 10
 	if text == "" {
 		return
 	}
-	if len(c.parts) == 0 || len(c.parts[len(c.parts)-1]) >= smallPart {
-		c.parts = append(c.parts, nil)
+	if len(c.parts) == 0 || len(*c.parts[len(c.parts)-1]) >= smallPart {
+		c.parts = append(c.parts, spareParts.Get().(*[]byte))
 	}
-	c.parts[len(c.parts)-1] = append(c.parts[len(c.parts)-1], text...)
-	c.size += len(text)
+	last := c.parts[len(c.parts)-1]
+	*last, c.size = append(*last, text...), c.size+len(text)
 }
 
-// finish returns the row that ends with rest.
-func (c *carry) finish(rest string) string {
+// finish returns the row that ends with rest. Unless that is all of it, it lies in buffer, which may grow.
+func (c *carry) finish(rest string, buffer *[]byte) string {
 	if c.size == 0 {
 		return rest
 	}
-	var row strings.Builder
-	row.Grow(c.size + len(rest))
+	row := slab.Roomy((*buffer)[:0], c.size+len(rest))
 	for _, part := range c.parts {
-		row.Write(part)
+		row, *part = append(row, *part...), (*part)[:0]
+		spareParts.Put(part)
 	}
-	row.WriteString(rest)
-	c.parts = nil
-	return row.String()
+	*buffer, c.parts = append(row, rest...), nil
+	return view.String(*buffer)
 }
 
 // load reads the bytes of a range, into buffer if it has room.
@@ -69,9 +74,10 @@ func (c *chunk) load(buffer []byte) error {
 	return err
 }
 
-// frame returns the rows that end in a chunk: the first, which may have begun earlier, and the others.
+// frame returns the rows that end in a chunk: the first, which may have begun earlier and is then
+// put together in joined, and the others.
 // It always hands on a carry, even if that holds only its error.
-func (s *scan[T]) frame(c *chunk) (first, others Block, err error) {
+func (s *scan[T]) frame(c *chunk, joined *[]byte) (first, others Block, err error) {
 	f, body := c.file, view.String(c.body)
 	guess, newlines := strings.IndexByte(body, '\n')+1, countLines(body)
 	var length int
@@ -102,6 +108,7 @@ func (s *scan[T]) frame(c *chunk) (first, others Block, err error) {
 		return first, others, row.err
 	case start < 0 && !c.last:
 		row.add(body)
+		row.newlines += newlines
 		c.after <- row
 		return first, others, nil
 	case start < 0:
@@ -112,16 +119,12 @@ func (s *scan[T]) frame(c *chunk) (first, others Block, err error) {
 		length, state = f.framer.Last(body[start:])
 	}
 
-	line := row.line + countLines(body[:start])
-	inside := int64(0) // the newlines that earlier chunks held of the first row
-	for _, part := range row.parts {
-		inside += countLines(view.String(part))
-	}
-	tail := body[start+length:]
-	next := carry{line: row.line + inside + newlines - countLines(tail), state: state}
+	tail, line := body[start+length:], row.line+row.newlines
+	next := carry{newlines: countLines(tail), state: state}
+	next.line = line + newlines - next.newlines
 	next.add(tail)
 	c.after <- next
-	return f.block(row.finish(body[:start]), row.line), f.block(body[start:start+length], line+inside), nil
+	return f.block(row.finish(body[:start], joined), row.line), f.block(body[start:start+length], line+countLines(body[:start])), nil
 }
 
 func (f *file) block(text string, line int64) Block {

@@ -177,9 +177,9 @@ func readUpTo(r io.Reader, buffer []byte, size int) (_ []byte, ended bool, _ err
 }
 
 // cut returns the next chunk of up to size bytes. A stream's bytes are read now, into buffer if it has room;
-// a range's are left to load.
-func (f *file) cut(size int, buffer []byte) (chunk, error) {
-	c := chunk{file: f, before: f.next, after: make(chan carry, 1)}
+// a range's are left to load. After is an empty channel for one carry.
+func (f *file) cut(size int, buffer []byte, after chan carry) (chunk, error) {
+	c := chunk{file: f, before: f.next, after: after}
 	f.next = c.after
 	if f.random != nil {
 		c.offset, c.size = f.offset, int(min(int64(size), max(f.end-f.offset, 0)))

@@ -102,7 +102,9 @@ func (t *Text[T]) newPeek(ctx context.Context, files *storage.FS) *scan[T] {
 
 func (s *scan[T]) NewReader() source.Reader[T] { return s.newReader() }
 
-func (s *scan[T]) newReader() *reader[T] { return &reader[T]{scan: s, decode: s.text.NewDecoder()} }
+func (s *scan[T]) newReader() *reader[T] {
+	return &reader[T]{scan: s, decode: s.text.NewDecoder(), after: make(chan carry, 1)}
+}
 
 func (s *scan[T]) Close() error {
 	f := s.shared
@@ -142,7 +144,7 @@ func (s *scan[T]) takePrivate() (taken []source.Split, stored int64) {
 }
 
 // cutShared returns the next chunk of the file that all readers share, which it opens if need be.
-func (s *scan[T]) cutShared(buffer []byte) (c chunk, err error) {
+func (s *scan[T]) cutShared(buffer []byte, after chan carry) (c chunk, err error) {
 	if s.shared == nil {
 		split := s.splits[0]
 		s.splits, err = s.splits[1:], errStreamOnly
@@ -160,22 +162,24 @@ func (s *scan[T]) cutShared(buffer []byte) (c chunk, err error) {
 	if s.shared.random != nil && s.shared.split.File.Remote() {
 		size = max(size, min(int(min(remotePieceBytes, s.options.Memory/2)), s.options.MaxRecord))
 	}
-	if c, err = s.shared.cut(size, buffer); err == nil && c.last {
+	if c, err = s.shared.cut(size, buffer, after); err == nil && c.last {
 		err = s.Close()
 	}
 	return c, err
 }
 
 type reader[T any] struct {
-	scan   *scan[T]
-	decode Decoder[T]
-	batch  Batch[T]
-	buffer []byte // kept only if records are lent
-	head   []byte
+	scan           *scan[T]
+	decode         Decoder[T]
+	batch          Batch[T]
+	buffer, joined []byte // kept only if records are lent
+	head           []byte
 
 	// The claimed piece is whole files, or else a chunk.
 	files []source.Split
 	chunk chunk
+	// after is for the next chunk. A claim must not allocate, since that can stall all readers for the collector.
+	after chan carry
 }
 
 func (r *reader[T]) Claim() (source.Piece, error) {
@@ -189,7 +193,7 @@ func (r *reader[T]) Claim() (source.Piece, error) {
 		}
 	}
 	if s.err == nil {
-		r.chunk, s.err = s.cutShared(r.buffer)
+		r.chunk, s.err = s.cutShared(r.buffer, r.after)
 	}
 	if s.err != nil {
 		return source.Piece{}, s.err
@@ -205,7 +209,7 @@ func (r *reader[T]) Read(emit func(batch []T) error) error {
 		return r.readFiles(r.files)
 	}
 	c := r.chunk
-	r.chunk = chunk{}
+	r.chunk, r.after = chunk{}, make(chan carry, 1)
 	return r.readChunk(&c)
 }
 
@@ -226,7 +230,7 @@ func (r *reader[T]) readFile(split source.Split) error {
 	defer f.closer.Close() // a stream reports a change at its end, not here
 	for err == nil && !f.done {
 		var c chunk
-		if c, err = f.cut(r.scan.options.PieceBytes, r.buffer); err == nil {
+		if c, err = f.cut(r.scan.options.PieceBytes, r.buffer, make(chan carry, 1)); err == nil {
 			err = r.readChunk(&c)
 		}
 	}
@@ -241,7 +245,10 @@ func (r *reader[T]) readChunk(c *chunk) error {
 	if r.scan.options.Lend {
 		r.buffer = c.body
 	}
-	first, others, err := r.scan.frame(c)
+	first, others, err := r.scan.frame(c, &r.joined)
+	if !r.scan.options.Lend || cap(r.joined) > 4*r.scan.options.PieceBytes {
+		r.joined = nil
+	}
 	for _, block := range [...]Block{first, others} {
 		if err == nil && block.Text != "" {
 			err = r.decode(block, &r.batch)
