@@ -21,7 +21,7 @@ func (d DataSet[T]) CollectParts() *Result[T] { return d.collect("CollectParts",
 
 func (d DataSet[T]) collect(name string, byPartition bool) *Result[T] {
 	result := &Result[T]{receiver[T]{recordType: newRecordType[T]()}}
-	d.addSink(&plan.Node{Kind: plan.Collect, Name: name, Receiver: &result.receiver, Indexed: byPartition})
+	d.addSink(&plan.Node{Kind: plan.Collect, Name: name, Receiver: &result.receiver, ByPartition: byPartition})
 	return result
 }
 

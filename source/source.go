@@ -17,7 +17,7 @@ type Source[T any] interface {
 	// Inspect lists the input. It is called before the other methods, in every process that runs the job,
 	// and again for each Explain or Execute. It consumes nothing.
 	Inspect(ctx context.Context, files *storage.FS) (Input, error)
-	// Scan starts reading consecutive splits. A run of a job scans each split once.
+	// Scan starts reading consecutive splits. A run of a job scans each split once, or twice if it can be probed.
 	Scan(ctx context.Context, splits []Split, options Options) (Scan[T], error)
 }
 

@@ -143,33 +143,28 @@ func (c *cutting) place(unitEdges []int64) *Data {
 	for i, unit := range unitEdges {
 		edges[i] = c.units.before(unit).rows
 	}
-	if c.exchange == nil || c.exchange.unrouted == nil {
+	if c.exchange == nil || c.node.Inputs[0].Sort {
 		return c.ordered.cutAt(edges)
 	}
 
 	// The records have waited in input order. Now that the keys at the cuts are known, they can go.
-	var windows [][2]int64
-	for _, row := range edges[1 : len(edges)-1] {
-		if row < c.ordered.Rows {
-			windows = append(windows, [2]int64{row - 1, row + 1})
-		}
-	}
-	nodes, parts := []int{c.node.ID}, len(edges)-1
+	starts, ends := c.findEdges(edges)
+	parts := len(edges) - 1
 	route := routeByPrefix(uint64(parts), parts, c.sizing.maxBuckets, false)
-	route.Relabel = true
-	if len(windows) > 0 {
-		route.Starts = c.run(&Work{Step: stepPick, Name: "Cuts: find the keys", Nodes: nodes, Input: c.ordered, Windows: windows}).Picked
-	}
+	route.Relabel, route.Starts = true, starts
 	last := c.node.Ranges.Stored == nil && len(c.node.Loops) == 0
 	if last { // the keys have served, and the records need the room
 		for _, set := range c.ordered.Sets {
 			c.forget(set)
 		}
 	}
-	data := c.run(&Work{
-		Step: stepMove, Name: "Cuts: route the records", Nodes: nodes, Input: c.exchange.unrouted,
-		Layout: Layout{Prefixed: true}, Route: route, Consume: last,
-	}).Data
-	data.sideRows, data.starts = c.ordered.sideRows, route.Starts
+	work := &Work{Step: stepMove, Input: c.exchange.unrouted, Consume: last}
+	if work.Input == nil { // they have waited in their source
+		work = c.lanesFrom(c.node.Inputs[0].From.Inputs[0].From)[0]
+		work.Step, work.Channel, work.Parts, work.Again = stepPipe, c.node.Inputs[0].From.Inputs[0].ID, 0, true
+	}
+	work.Name, work.Nodes, work.Layout, work.Route = "Cuts: route the records", []int{c.node.ID}, Layout{Prefixed: true}, route
+	data := c.run(work).Data
+	data.sideRows, data.starts, data.ends = c.ordered.sideRows, starts, ends
 	return data
 }

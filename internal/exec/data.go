@@ -25,6 +25,7 @@ type Data struct {
 	report   *rangeReport
 	sideRows []int64  // by input of a join
 	starts   []string // of the parts but the first, if the records were routed by them
+	ends     *endKeys
 }
 
 // A Span is some consecutive rows.
@@ -70,13 +71,14 @@ func (d *Data) edges() []int64 {
 // cutAt returns the same records in other partitions.
 func (d *Data) cutAt(edges []int64) *Data {
 	cut := *d
-	cut.Edges = edges
+	cut.Edges, cut.ends = edges, nil
 	return &cut
 }
 
 // concat returns data with the records of each in turn; in bucketed data, bucket by bucket.
 func concat(all ...*Data) *Data {
 	joined := *all[0]
+	joined.ends = nil
 	joined.Sets, joined.Spans, joined.Edges = slices.Clone(joined.Sets), slices.Clone(joined.Spans), slices.Clone(joined.Edges)
 	for _, d := range all[1:] {
 		joined.Sets = append(joined.Sets, d.Sets...)

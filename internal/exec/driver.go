@@ -29,7 +29,7 @@ type driver struct {
 // An outcome is what a node has produced.
 type outcome struct {
 	data *Data
-	// unrouted is an AssignRange's input, if the records are still there and only their keys were sent.
+	// unrouted is an AssignRange's held input, if only the keys were sent.
 	unrouted *Data
 
 	samples []ranges.Sample[Sampled]

@@ -110,7 +110,7 @@ func (d *driver) storeLanes(lanes []*Work, placed bool, to Work) *Result {
 	var data []*Data
 	for i, lane := range lanes {
 		lane.Step, lane.Lane = stepPipe, i
-		lane.Channel, lane.Layout, lane.Route, lane.Sample = to.Channel, to.Layout, to.Route, to.Sample
+		lane.Channel, lane.Layout, lane.Route, lane.Tails, lane.Sample = to.Channel, to.Layout, to.Route, to.Tails, to.Sample
 		lane.Nodes = append(lane.Nodes, to.Nodes...)
 		if !placed {
 			lane.Parts = 0
@@ -125,7 +125,7 @@ func (d *driver) storeLanes(lanes []*Work, placed bool, to Work) *Result {
 // storeChannel stores a channel's records with their keys.
 func (d *driver) storeChannel(channel *plan.Channel, lanes []*Work, placed bool, to Work) *Result {
 	to.Channel, to.Layout = channel.ID, layoutOf(channel, d.receivers[channel.ID])
-	to.Sample.Tails = to.Layout.tails()
+	to.Sample.Tails, to.Tails = to.Layout.tails(), to.Layout.tails()
 	result := d.storeLanes(lanes, placed, to)
 	d.monitor.countBytes(channel.From, result.Data.bytes())
 	return result

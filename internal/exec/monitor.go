@@ -176,7 +176,9 @@ func (m *Monitor) addTask(t *thread, began time.Time, bytes int64) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for node, rows := range t.counts {
-		m.figures(node).rowsOut += *rows
+		if !t.work.Again {
+			m.figures(node).rowsOut += *rows
+		}
 		*rows = 0
 	}
 	for text, count := range t.task.Warnings {
@@ -186,7 +188,7 @@ func (m *Monitor) addTask(t *thread, began time.Time, bytes int64) bool {
 	stage := &m.profile.Stages[t.stage.index]
 	stage.Tasks++
 	stage.DoneBytes += bytes
-	if t.work.Input == nil && t.work.Step == stepPipe {
+	if t.work.Input == nil && t.work.Step == stepPipe && !t.work.Again {
 		m.profile.InputBytes += bytes
 	}
 	now := m.now()

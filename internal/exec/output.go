@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/profile"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/storage"
@@ -44,6 +45,9 @@ func (o *output) abort() {
 	}
 }
 
+// readableBytes is how much of a value a manifest spells out, beside the exact key.
+const readableBytes = 4096
+
 // fill runs the stages that a sink needs.
 func (d *driver) fill(o *output) {
 	channel := o.node.Inputs[0]
@@ -73,7 +77,19 @@ func (d *driver) fill(o *output) {
 	if o.staging != nil {
 		work.Location = o.staging.Location()
 	}
-	o.parts = d.run(work).Parts
+	key, _ := manifestKey(o.node)
+	work.KnownEnds = work.Input != nil && work.Input.ends != nil && work.Input.ends.key.Equal(key) &&
+		work.Parts > 0 && len(work.Operators) == 0 && !work.Reduce
+	if o.parts = d.run(work).Parts; work.KnownEnds {
+		work.Input.ends.setIn(o.parts)
+	}
+	for _, part := range o.parts {
+		if part.First != nil {
+			for _, end := range []*shards.Key{part.First, part.Last} {
+				end.Values = shortened(key.Show(view.String(end.Bytes)), readableBytes)
+			}
+		}
+	}
 }
 
 func (d *driver) commit(o *output) {

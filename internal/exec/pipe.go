@@ -70,7 +70,7 @@ func (s *stage) tailBorrows() bool {
 			return false
 		}
 		key, _ := manifestKey(sink)
-		return sink.Borrows && (key == nil || key.Borrows)
+		return sink.Borrows && (key == nil || key.Borrows || s.work.KnownEnds)
 	}
 	channel := s.channels[s.work.Channel]
 	if channel == nil {

@@ -112,7 +112,7 @@ func (d *driver) assignRanges(node *plan.Node) *outcome {
 		held := d.data(node.Sampler)
 		work := &Work{
 			Step: stepMove, Nodes: []int{node.ID}, Input: held, Layout: held.Layout, Route: result.route,
-			Sample: Sampling{Tails: held.Layout.tails()}, Consume: len(node.Loops) == len(node.Sampler.Loops),
+			Tails: held.Layout.tails(), Consume: len(node.Loops) == len(node.Sampler.Loops),
 		}
 		if !channel.Sort {
 			// The records must keep their order, so they wait for the cuts, which need only their keys.

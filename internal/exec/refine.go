@@ -107,12 +107,9 @@ func (s *stage) split(whole span, tails, keyBytes int) ([]span, error) {
 }
 
 // stageOn returns a stage over the records of one span, in the order in which they are stored, and its end.
-func (s *stage) stageOn(whole span, route *Route, sampling Sampling) (inner *stage, end func()) {
-	layout := s.work.Input.Layout
-	work := &Work{
-		Name: "Split large buckets", Nodes: s.work.Nodes[:1], Layout: layout, Route: route, Sample: sampling,
-		Input: &Data{Layout: layout, Rows: whole.Rows, Spans: []Span{whole.Span}},
-	}
+func (s *stage) stageOn(whole span, work *Work) (inner *stage, end func()) {
+	work.Name, work.Nodes, work.Layout = "Split large buckets", s.work.Nodes[:1], s.work.Input.Layout
+	work.Input = &Data{Layout: work.Layout, Rows: whole.Rows, Spans: []Span{whole.Span}}
 	inner = s.newStage(s.ctx, work, work.All())
 	inner.index = s.monitor.stageStarted(work, whole.Bytes)
 	return inner, func() {
@@ -123,7 +120,7 @@ func (s *stage) stageOn(whole span, route *Route, sampling Sampling) (inner *sta
 
 // sampleSpan draws some of a span's keys, and finds what all of them start with.
 func (s *stage) sampleSpan(whole span, sampling Sampling) (sample []Sampled, all sharedPrefix, err error) {
-	inner, end := s.stageOn(whole, nil, sampling)
+	inner, end := s.stageOn(whole, &Work{Sample: sampling})
 	defer end()
 	reservoirs, prefixes := make([]*ranges.Reservoir[Sampled], s.sizing.threads), make([]sharedPrefix, s.sizing.threads)
 	err = inner.runExtents(whole, func(t *thread) func(*records) error {
@@ -167,7 +164,7 @@ func (p *sharedPrefix) add(key string) {
 func (p *sharedPrefix) allEqual() bool { return p.longest == len(p.prefix) }
 
 func (s *stage) moveSpan(whole span, route *Route, drawn Sampling) (*Data, error) {
-	inner, end := s.stageOn(whole, route, Sampling{Tails: drawn.Tails, Skip: drawn.Skip})
+	inner, end := s.stageOn(whole, &Work{Route: route, Tails: drawn.Tails, Skip: drawn.Skip})
 	defer end()
 	exchange, err := inner.newExchange()
 	if err == nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
-	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/shards"
 )
 
@@ -17,7 +16,7 @@ import (
 func manifestKey(sink *plan.Node) (key *op.Key, sorted bool) {
 	props := sink.Inputs[0].From.Props
 	switch {
-	case !sink.Output.Folder:
+	case sink.Kind == plan.Collect || !sink.Output.Folder:
 	case props.Global && props.Order.NewEncoder != nil && sink.Inputs[0].From.Parallelism == sink.Parallelism:
 		return props.Order, true
 	case props.Placement == plan.ByRange && props.Key.NewEncoder != nil && sink.Inputs[0].From.Parallelism == sink.Parallelism:
@@ -41,9 +40,6 @@ type sink struct {
 	closing   errgroup.Group
 }
 
-// readableBytes is how much of a value a manifest spells out, beside the exact key.
-const readableBytes = 4096
-
 // smallPiece is how much a piece holds before it gets room for all that it may.
 const smallPiece = 8 << 10
 
@@ -52,7 +48,9 @@ const syncsInFlight = 8
 
 func (s *stage) newSink() *sink {
 	k := &sink{stage: s, node: s.nodes[s.work.Sink], parts: make([]shards.Part, 1)}
-	k.key, k.sorted = manifestKey(k.node)
+	if !s.work.KnownEnds {
+		k.key, k.sorted = manifestKey(k.node)
+	}
 	if s.work.Parts > 0 && s.work.Input != nil {
 		k.firstPart, k.parts = s.share.From, make([]shards.Part, s.share.To-s.share.From)
 	} else if s.work.Parts > 0 {
@@ -180,13 +178,6 @@ func (k *sink) close(failure error) (*Result, error) {
 	}
 	if failure != nil {
 		return nil, blame(k.node, failure)
-	}
-	for _, part := range k.parts {
-		if part.First != nil {
-			for _, end := range []*shards.Key{part.First, part.Last} {
-				end.Values = shortened(k.key.Show(view.String(end.Bytes)), readableBytes)
-			}
-		}
 	}
 	return &Result{Parts: k.parts}, nil
 }

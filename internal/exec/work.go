@@ -63,9 +63,15 @@ type Work struct {
 	Layout        Layout
 	Route         *Route // nil holds them in order
 	Sample        Sampling
-	KeysOnly      bool       // move: leave the payloads behind
-	Whole         bool       // weigh: a unit is a key, not a row
-	Windows       [][2]int64 // pick, measure: ranges of rows
+	Tails         int // of a key, which the route's starts leave out
+	Skip          int // the leading bytes that all keys share, and the route's starts lack
+	// Again says that an earlier stage has read the source, and counted its rows.
+	Again bool
+	// KnownEnds says that the driver has each part's first and last key, so that the sink need not look.
+	KnownEnds bool
+	KeysOnly  bool       // move: leave the payloads behind
+	Whole     bool       // weigh: a unit is a key, not a row
+	Windows   [][2]int64 // pick, measure: ranges of rows
 
 	file *storage.PendingFile // a sink's, in the driver's own process
 }
@@ -97,12 +103,18 @@ type Result struct {
 	Probed  Probed
 	Chunks  []Chunk
 	Hot     []Sampled
-	Picked  []string
+	Picked  []Edge
 	Surveys [][]byte
 	Sizes   [][2]int64 // of each window: encoded and stored bytes
 	Parts   []shards.Part
 	// Seen has what was found of each partition of the input on the way.
 	Seen map[int]SeenPart
+}
+
+// An Edge is the place between two keys, or beside the first or last.
+type Edge struct {
+	Start string   // the shortest key that lies above the one and not above the other
+	Keys  []string // as they are, unless one is long
 }
 
 // A SeenPart is the first key and the bytes of a partition, or of some of it.

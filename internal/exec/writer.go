@@ -48,6 +48,7 @@ type writer struct {
 	sizes     []uint32 // of each bucket's gathered records
 	gathered  int64
 	buckets   []uint32
+	labels    []uint32
 	suffixes  []string
 	spans     []Span  // by bucket, or else by run
 	tasks     []int   // of each run, if there are no buckets
@@ -133,9 +134,14 @@ func (w *writer) write(r *records) error {
 func (w *writer) route(r *records) {
 	route := w.work.Route
 	w.buckets = slab.Resized(w.buckets, r.count)
+	if route.Relabel {
+		w.labels = slab.Resized(w.labels, r.count)
+		w.boundaries.LocateAll(r.keys, w.labels)
+		r.prefixes, r.keys = w.labels, nil
+	}
 	if route.Prefixes == 0 {
 		keys := r.keys
-		if skip := w.work.Sample.Skip; skip > 0 {
+		if skip := w.work.Skip; skip > 0 {
 			w.suffixes = slab.Resized(w.suffixes, r.count)
 			for i, key := range keys {
 				w.suffixes[i] = key[skip:]
@@ -258,7 +264,7 @@ func (e *exchange) finish() *Result {
 	if route != nil {
 		data.Spans, partRows = make([]Span, route.Buckets), make([]int64, route.Parts)
 		for bucket := range data.Spans {
-			data.Spans[bucket].Order = route.orderOf(bucket, e.work.Sample.Tails)
+			data.Spans[bucket].Order = route.orderOf(bucket, e.work.Tails)
 		}
 	}
 	var runs []ofTask[Span]

@@ -37,7 +37,7 @@ func needsPartitions(node *plan.Node, channel *plan.Channel) bool {
 	case node.Kind == plan.Sink:
 		return node.Output.Folder
 	case node.Kind == plan.Collect:
-		return node.Indexed
+		return node.ByPartition
 	case channel.Ship == plan.Range:
 		return !channel.Sort // the order of its records depends on the cuts
 	}

@@ -11,8 +11,12 @@ import "github.com/cleave/cleave/internal/plan"
 // No user code may stand in between, since it would see some records twice.
 func probeSources(r *rewriter) {
 	for _, node := range r.Nodes {
-		// Without a sort the records are routed again after the cuts, so they must be held anyway.
-		if node.Kind != plan.AssignRange || node.Sampler == nil || !node.Inputs[0].Sort {
+		if node.Kind != plan.AssignRange || node.Sampler == nil {
+			continue
+		}
+		// Without a sort the records are routed again after the cuts. Reading them twice beats holding
+		// them only if they are their own keys, so that nothing is parsed twice.
+		if channel := node.Inputs[0]; !channel.Sort && !channel.Key.Whole {
 			continue
 		}
 		from := node.Inputs[0].From

@@ -71,7 +71,8 @@ type Node struct {
 	Source      op.Source
 	Input       *source.Input // what Source found
 	Transform   op.Transform
-	Indexed     bool // Transform needs each record's index; Collect, its partition
+	Indexed     bool // a Transform needs each record's index
+	ByPartition bool // a Collect keeps the partitions apart
 	NewReducer  op.NewReducer
 	NewCombiner func(*op.Task) (partials op.Combiner, identities op.Encoder)
 	Combined    bool // an Aggregate has its Combine
