@@ -8,6 +8,7 @@ import (
 	"github.com/cleave/cleave/internal/plan"
 	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/internal/view"
+	"github.com/cleave/cleave/source"
 )
 
 // A Result is a data set in the program's memory, once the job has run without an error.
@@ -93,8 +94,17 @@ type receiver[T any] struct {
 	edges      []int64
 }
 
-func (r *receiver[T]) Expect(rows int64, edges []int64) {
-	r.records, r.edges = slab.Make[T](int(rows), int(rows)), edges
+func (r *receiver[T]) Reserve(rows int64) {
+	r.records, r.edges = slab.Make[T](int(rows), int(rows)), nil
+}
+
+func (r *receiver[T]) Expect(kept int64, edges []int64) {
+	rows := int(edges[len(edges)-1])
+	if reserved := r.records; kept == 0 || rows > len(reserved) || rows < len(reserved)*3/4 {
+		r.records = slab.Make[T](rows, rows)
+		copy(r.records, reserved[:kept])
+	}
+	r.records, r.edges = r.records[:rows:rows], edges
 }
 
 func (r *receiver[T]) NewDecoder() func(row int64, values []string) error {
@@ -104,15 +114,40 @@ func (r *receiver[T]) NewDecoder() func(row int64, values []string) error {
 	}
 }
 
-func (r *receiver[T]) NewKeeper() func(op.Batch) func(row int64) {
+// NewTrays cuts trays from ever larger chunks, which can have huge pages.
+func (r *receiver[T]) NewTrays() func() op.Tray {
 	const largestChunk = 16 << 20
 	var chunk []T
-	return func(batch op.Batch) func(int64) {
-		if len(chunk)+batch.Len > cap(chunk) {
-			chunk = slab.Make[T](0, max(batch.Len, min(2*cap(chunk), largestChunk/max(view.SizeOf[T](), 1))))
+	trays, room := 1, min(max(256<<10/max(view.SizeOf[T](), 1), 1), 4*source.BatchSize)
+	return func() op.Tray {
+		if len(chunk) == 0 {
+			chunk = slab.Make[T](trays*room, trays*room)
+			if trays*room*view.SizeOf[T]() < largestChunk {
+				trays *= 2
+			}
 		}
-		chunk = append(chunk, recordsOf[T](batch)...)
-		kept := chunk[len(chunk)-batch.Len:]
-		return func(row int64) { copy(r.records[row:], kept) }
+		t := &tray[T]{r, chunk[:0:room]}
+		chunk = chunk[room:]
+		return t
 	}
+}
+
+type tray[T any] struct {
+	to      *receiver[T]
+	records []T
+}
+
+func (t *tray[T]) Len() int { return len(t.records) }
+
+func (t *tray[T]) Add(batch op.Batch) bool {
+	fits := len(t.records)+batch.Len <= cap(t.records) || len(t.records) == 0
+	if fits {
+		t.records = append(t.records, recordsOf[T](batch)...)
+	}
+	return fits
+}
+
+func (t *tray[T]) EmptyAt(row int64) {
+	copy(t.to.records[row:], t.records)
+	t.records = t.records[:0]
 }

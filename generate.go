@@ -56,7 +56,7 @@ const sliceSplit = 1 << 18
 
 func (s sliceSource[T]) Inspect(context.Context, *storage.FS) (source.Input, error) {
 	rows, size := int64(len(s)), s.meanSize()
-	input := source.Input{Rows: rows, Bytes: rows * size}
+	input := source.Input{Rows: rows, Numbered: true, Bytes: rows * size}
 	for offset := int64(0); offset < rows; offset += sliceSplit {
 		length := min(sliceSplit, rows-offset)
 		input.Splits = append(input.Splits, source.Split{Offset: offset, Length: length, Bytes: length * size})
@@ -131,7 +131,7 @@ func (r *rangeReader[T]) Claim() (source.Piece, error) {
 	if s.done += length; s.done == s.splits[0].Length {
 		s.splits, s.done = s.splits[1:], 0
 	}
-	return source.Piece{Bytes: length * s.size}, nil
+	return source.Piece{Bytes: length * s.size, FirstRow: r.from}, nil
 }
 
 func (r *rangeReader[T]) Read(emit func([]T) error) error { return r.scan.read(r.from, r.to, emit) }

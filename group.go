@@ -123,21 +123,31 @@ type stream[T any] struct {
 	decoder *decoder[T]
 	values  op.Values
 	pending []string
-	record  T
+	decoded []T // the next ones
 }
 
-func (s *stream[T]) start(values op.Values) { s.values, s.pending = values, nil }
+func (s *stream[T]) start(values op.Values) { s.values, s.pending, s.decoded = values, nil, nil }
 
 func (s *stream[T]) each(yield func(T) bool) {
-	for s.values != nil {
-		if len(s.pending) == 0 {
-			if s.pending = s.values.Next(); len(s.pending) == 0 {
-				return
-			}
+	// Few are decoded ahead at first, since the program may want no more.
+	for ahead := 4; s.values != nil; {
+		if len(s.decoded) == 0 && !s.decode(&ahead) {
+			return
 		}
-		check(s.decoder.one(s.pending[0], &s.record))
-		if s.pending = s.pending[1:]; !yield(s.record) {
+		record := &s.decoded[0]
+		if s.decoded = s.decoded[1:]; !yield(*record) {
 			return
 		}
 	}
+}
+
+func (s *stream[T]) decode(ahead *int) (more bool) {
+	if len(s.pending) == 0 {
+		s.pending = s.values.Next()
+	}
+	count := min(*ahead, len(s.pending))
+	decoded, err := s.decoder.all(s.pending[:count])
+	check(err)
+	s.decoded, s.pending, *ahead = decoded, s.pending[count:], min(2**ahead, 256)
+	return count > 0
 }

@@ -1,8 +1,9 @@
-"""Each command on each shape of input. None may lose to a peer, and the geometric mean must reach 2x."""
+"""Each command on each shape of input, and each operator. None may lose to a peer, and the geometric mean must reach 2x."""
 
 import statistics
 from dataclasses import replace
 
+import operators
 from compare import Workload, compare
 from core import duckdb_wordcount, gnu_sort, right_counts, written_counts
 from inputs import LINES_OUT, lines
@@ -99,6 +100,7 @@ def table_jobs(shape: Shape) -> dict[str, Workload]:
 WORKLOADS = {
     **{f"{name}-{job}": work for name, shape in LINES.items() for job, work in line_jobs(shape).items()},
     **{f"{name}-{job}": work for name, shape in TABLES.items() for job, work in table_jobs(shape).items()},
+    **{f"library-{name}": work for name, work in operators.WORKLOADS.items()},
     "1kb-sort": Workload(
         "cleave sort 1kb.txt -o OUT.txt", want=f"from {lines('1kb.txt')} order by l", got=f"from {lines('OUT.txt')}",
         recipes={"1kb.txt": "head -n 10 random.txt > NEW"}, max_seconds=0.03,

@@ -69,7 +69,7 @@ class Workbench:
         with tempfile.TemporaryDirectory(prefix="run-", dir=settings.cache) as folder:
             programs = Path(folder) / "bin"
             programs.mkdir()
-            packages = ["./bench/gen", "./examples/wordcount"] + ["./cmd/cleave"] * (cleave is None)
+            packages = ["./bench/gen", "./bench/operators", "./examples/wordcount"] + ["./cmd/cleave"] * (cleave is None)
             subprocess.run(["go", "build", "-o", programs, *packages], cwd=CHECKOUT, check=True)
             if cleave:
                 shutil.copy(cleave, programs / "cleave")

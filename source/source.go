@@ -27,6 +27,8 @@ type Input struct {
 	Splits []Split
 	Bytes  int64 // about what the records take in all, or -1 if that is unknown
 	Rows   int64 // how many there are, or 0 if that is unknown
+	// Numbered says that Rows is exact, and that each Piece has its FirstRow.
+	Numbered bool
 	// Manifest is set if the input is an unchanged folder of parts whose records are this source's.
 	// The splits' FileIndex is then the part, and reading must verify each part's checksum.
 	Manifest *shards.Manifest
@@ -82,6 +84,7 @@ const BatchSize = 1024
 type Piece struct {
 	FileIndex int   // of its first record
 	Bytes     int64 // the stored bytes that it accounts for, as progress
+	FirstRow  int64 // how many records of the input come before it, if that is Numbered
 }
 
 // A Prober is a source that can be sampled without being read through.

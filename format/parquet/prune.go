@@ -11,11 +11,12 @@ import (
 
 // A selection is the leaves of a table that a scan reads. Its rows have a field for each of them alone.
 type selection struct {
-	table  *table
-	picked []int // in the table's leaves, ascending
-	leaves []leaf
-	groups [][]rowGroup // by file
-	input  source.Input
+	table     *table
+	picked    []int // in the table's leaves, ascending
+	leaves    []leaf
+	groups    [][]rowGroup // by file
+	firstRows []int64      // likewise
+	input     source.Input
 }
 
 // Prune implements [format.Pruner]. The checksum of a folder's part still covers all of the file.
@@ -77,9 +78,10 @@ func (s *selection) measure(f *inputFile) []rowGroup {
 
 // split makes each row group a split of the input.
 func (s *selection) split() {
-	s.input.Splits, s.input.Bytes = nil, 0
+	s.input.Splits, s.input.Bytes, s.input.Rows, s.input.Numbered = nil, 0, 0, true
 	for i, groups := range s.groups {
 		split := source.Split{File: s.table.files[i].File, FileIndex: i}
+		s.firstRows = append(s.firstRows, s.input.Rows)
 		if len(groups) == 0 {
 			s.input.Splits = append(s.input.Splits, split) // its checksum is still to be verified
 		}
@@ -88,6 +90,7 @@ func (s *selection) split() {
 			s.input.Splits = append(s.input.Splits, split)
 			s.input.Bytes += group.bytes
 			split.Line += group.rows
+			s.input.Rows += group.rows
 		}
 	}
 }

@@ -118,7 +118,10 @@ func (r *reader) Claim() (source.Piece, error) {
 	r.group, r.from, r.to = g, g.claimed, min(g.claimed+g.pieceRows, g.rows)
 	g.claimed = r.to
 	storedBefore := func(row int64) int64 { return int64(float64(row) / float64(max(g.rows, 1)) * float64(g.stored)) }
-	return source.Piece{FileIndex: g.fileIndex, Bytes: storedBefore(r.to) - storedBefore(r.from)}, nil
+	return source.Piece{
+		FileIndex: g.fileIndex, Bytes: storedBefore(r.to) - storedBefore(r.from),
+		FirstRow: r.selected.firstRows[g.fileIndex] + g.rowsBefore + r.from,
+	}, nil
 }
 
 func (r *reader) Read(emit func(batch []format.Row) error) error {

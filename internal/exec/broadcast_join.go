@@ -141,6 +141,7 @@ func (t *thread) newProbing(node *plan.Node, table *joinTable, lend bool, emit o
 	var ids []uint32
 	var cursors []uint64
 	var touched byte
+	reach := min(len(table.entries)/max(table.keys.Len(), 1), cacheLine-1) // about the end of an entry
 	return func(batch op.Batch) error {
 		keys, err := key(batch)
 		if err != nil {
@@ -155,7 +156,7 @@ func (t *thread) newProbing(node *plan.Node, table *joinTable, lend bool, emit o
 			}
 		}
 		for _, cursor := range cursors {
-			touched += table.entries[cursor] + table.entries[min(int(cursor)+cacheLine-1, len(table.entries)-1)]
+			touched += table.entries[cursor] + table.entries[min(int(cursor)+reach, len(table.entries)-1)]
 		}
 		return probe(batch, cursors)
 	}

@@ -92,7 +92,14 @@ func (c *combining) add(batch op.Batch) error {
 		return c.passOn(batch, keys)
 	}
 	c.keyBytes += keyBytes
-	c.table.Assign(keys, c.groups)
+	if keyBytes == len(keys) { // all are empty, as in GroupAll
+		c.table.Assign(keys[:1], c.groups)
+		for i := range c.groups {
+			c.groups[i] = c.groups[0]
+		}
+	} else {
+		c.table.Assign(keys, c.groups)
+	}
 	c.rows += int64(batch.Len)
 	if far := int64(c.table.Len() - cachedGroups); far > 0 && c.farHits < c.enoughFarHits() {
 		for _, group := range c.groups {

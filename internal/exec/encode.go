@@ -110,7 +110,12 @@ func (e *encodingTail) open(t *thread) op.Emit {
 	if receiver := t.receivers[t.work.Channel]; receiver != nil {
 		blamed = receiver
 	}
+	var stored int64 // a thread's tasks ascend, so these come before all that it has yet to see
 	return guarded(blamed, func(batch op.Batch) error {
+		if t.work.Enough > 0 && stored >= t.work.Enough {
+			return nil
+		}
+		stored += int64(batch.Len)
 		encoded, err := encoder.encode(batch)
 		if err != nil {
 			return err

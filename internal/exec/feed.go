@@ -14,6 +14,7 @@ func (t *thread) sourceFeed(node *plan.Node, scan op.Scan, emit op.Emit) feed {
 	return feed{
 		claim: func() (bytes int64, err error) {
 			piece, err := claim()
+			t.task.Row, t.task.Rows = piece.FirstRow, node.Input.Rows
 			if t.work.Parts > 0 {
 				t.part = piece.FileIndex
 			}
@@ -62,7 +63,7 @@ func (s *stage) rowTasks(spans []span) []rowTask {
 			if task.from >= task.to {
 				continue
 			}
-			if bytes += span.Bytes; len(tasks) > 0 && (span.glued || bytes <= s.taskBytes()) {
+			if bytes += span.Bytes; len(tasks) > 0 && (span.glued || bytes <= s.smallTask()) {
 				tasks[len(tasks)-1].to = task.to
 			} else {
 				tasks, bytes = append(tasks, task), span.Bytes
@@ -72,8 +73,8 @@ func (s *stage) rowTasks(spans []span) []rowTask {
 	return tasks
 }
 
-// taskBytes is how much of small spans goes into one task. Small inputs get smaller tasks.
-func (s *stage) taskBytes() int64 {
+// smallTask is how much of small spans goes into one task. Small inputs get smaller tasks.
+func (s *stage) smallTask() int64 {
 	return min(int64(s.piece), s.work.Input.bytes()/int64(4*s.sizing.threads))
 }
 

@@ -109,7 +109,7 @@ func (d *driver) storeLanes(lanes []*Work, placed bool, to Work) *Result {
 	all := &Result{}
 	var data []*Data
 	for i, lane := range lanes {
-		lane.Step, lane.Lane = stepPipe, i
+		lane.Step, lane.Lane, lane.Enough = stepPipe, i, to.Enough
 		lane.Channel, lane.Layout, lane.Route, lane.Tails, lane.Sample = to.Channel, to.Layout, to.Route, to.Tails, to.Sample
 		lane.Nodes = append(lane.Nodes, to.Nodes...)
 		if !placed {

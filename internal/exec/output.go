@@ -62,7 +62,12 @@ func (d *driver) fill(o *output) {
 		d.monitor.count(o.node, data.Rows)
 		return
 	}
-	work := d.lanesFrom(channel.From)[0]
+	lanes := d.lanesFrom(channel.From)
+	if o.node.Kind == plan.Collect {
+		d.collect(o.node, lanes)
+		return
+	}
+	work := lanes[0]
 	if !channel.Placed {
 		work.Parts = 0
 	}

@@ -23,9 +23,9 @@ func (s *stage) pipe(spans []span) (*Result, error) {
 		return nil, err
 	}
 	var end tail
-	if sink := s.nodes[s.work.Sink]; sink != nil && sink.Kind == plan.Collect {
-		end = s.newCollectingTail()
-	} else if sink != nil {
+	if s.work.collection != nil {
+		end = s.work.collection
+	} else if s.work.Sink != 0 {
 		end = s.newSink()
 	} else if end, err = s.newEncodingTail(); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 func manifestKey(sink *plan.Node) (key *op.Key, sorted bool) {
 	props := sink.Inputs[0].From.Props
 	switch {
-	case sink.Kind == plan.Collect || !sink.Output.Folder:
+	case !sink.Output.Folder:
 	case props.Global && props.Order.NewEncoder != nil && sink.Inputs[0].From.Parallelism == sink.Parallelism:
 		return props.Order, true
 	case props.Placement == plan.ByRange && props.Key.NewEncoder != nil && sink.Inputs[0].From.Parallelism == sink.Parallelism:

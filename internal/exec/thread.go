@@ -51,6 +51,7 @@ type thread struct {
 	*stage
 	index     int
 	taskIndex int
+	taskBytes int64
 	task      op.Task
 	part      int            // that its output goes to; zero if that does not matter
 	counts    map[int]*int64 // by node: its output rows in this task
@@ -168,6 +169,7 @@ func (t *thread) claim(feed feed) (bytes int64, err error) {
 }
 
 func (t *thread) runTask(began time.Time, bytes int64, run func() error) error {
+	t.taskBytes = bytes
 	err := run()
 	if err == nil {
 		err = runHooks(t.endTask)

@@ -65,6 +65,8 @@ type Work struct {
 	Sample        Sampling
 	Tails         int // of a key, which the route's starts leave out
 	Skip          int // the leading bytes that all keys share, and the route's starts lack
+	// Enough, if set, is how many of the first rows will be read.
+	Enough int64
 	// Again says that an earlier stage has read the source, and counted its rows.
 	Again bool
 	// KnownEnds says that the driver has each part's first and last key, so that the sink need not look.
@@ -73,7 +75,8 @@ type Work struct {
 	Whole     bool       // weigh: a unit is a key, not a row
 	Windows   [][2]int64 // pick, measure: ranges of rows
 
-	file *storage.PendingFile // a sink's, in the driver's own process
+	file       *storage.PendingFile // a sink's, in the driver's own process
+	collection *collection          // a Collect's, likewise
 }
 
 // A Build is the side of a join that is broadcast.

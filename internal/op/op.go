@@ -104,13 +104,24 @@ type Partitioner func(batch Batch, count int, parts []uint32) error
 
 // A Receiver takes a whole data set in the process that needs it: a result, or a broadcast variable.
 type Receiver interface {
-	// Expect starts over. Edges, if known, are the first row of each partition and then rows.
-	Expect(rows int64, edges []int64)
+	// Reserve starts over, with room for some records.
+	Reserve(rows int64)
+	// Expect makes room for all records, and keeps the first ones. Edges are the first row of each
+	// partition, and then the number of all.
+	Expect(kept int64, edges []int64)
 	// NewDecoder returns a function that stores records from a row on.
 	NewDecoder() func(row int64, values []string) error
-	// NewKeeper returns a function that keeps a copy of a batch until the rows before it are counted.
-	// Place then stores it from a row on.
-	NewKeeper() func(Batch) (place func(row int64))
+	// NewTrays returns a maker of empty trays.
+	NewTrays() func() Tray
+}
+
+// A Tray holds copies of records until their rows are known. An empty one has room for a batch.
+type Tray interface {
+	// Add reports false, and adds nothing, if there is no room.
+	Add(Batch) bool
+	Len() int
+	// EmptyAt moves the records to the receiver, from a row on.
+	EmptyAt(row int64)
 }
 
 // A Source is an erased source.Source.

@@ -55,9 +55,9 @@ func (r *rewriter) reasonToHold(node *plan.Node, channel *plan.Channel) string {
 		return "a step starts when the one before has ended"
 	case node.Kind == plan.MapPartition:
 		return "each partition is read from start to end by one call"
-	case node.Kind == plan.First || node.Kind == plan.Transform && node.Indexed:
+	case node.Kind == plan.First || node.Indexed && (from.Kind != plan.Source || !from.Input.Numbered):
 		return "a record's index is known once those before it are counted"
-	case (node.Kind == plan.Sink || node.Kind == plan.Collect) && followsUnion(from):
+	case (node.Kind == plan.Sink || node.Kind == plan.Collect && channel.Placed) && followsUnion(from):
 		return "the inputs of a union become one output"
 	}
 	return ""
