@@ -149,6 +149,7 @@ type foldPartials[T, A, R any] struct {
 
 func (p *foldPartials[T, A, R]) Add(batch []T, groups []uint32, _ uint64) (err error) {
 	partials, start, add := slab.Roomy(p.partials, len(batch)), p.Start, p.Fold.Add
+	view.Touch(partials, 1, groups)
 	for i, group := range groups {
 		if int(group) == len(partials) {
 			partials = append(partials, start(batch[i]))

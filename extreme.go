@@ -62,6 +62,8 @@ type extremePartials[T any] struct {
 func (p *extremePartials[T]) Add(batch []T, groups []uint32, position uint64) error {
 	keys, err := p.keyOf(batchOf(batch))
 	p.states = slab.Roomy(p.states, len(batch))
+	view.Touch(p.states, 1, groups)
+	view.TouchStarts(p.states, groups)
 	for i := 0; i < len(groups) && err == nil; i++ {
 		if int(groups[i]) == len(p.states) {
 			p.states = append(p.states, nil)

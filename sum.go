@@ -39,6 +39,7 @@ type floatSums[N Number] struct{ sums []exactsum.Float }
 
 func (f *floatSums[N]) AddTerms(groups []uint32, terms []N) {
 	f.sums = slab.Roomy(f.sums, len(groups))
+	view.Touch(f.sums, 1, groups)
 	for i, group := range groups {
 		if int(group) == len(f.sums) {
 			f.sums = append(f.sums, exactsum.Float{})

@@ -6,6 +6,7 @@ import (
 	"github.com/cleave/cleave"
 	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/slab"
+	"github.com/cleave/cleave/internal/view"
 )
 
 // partials are one thread's states. Each is a few words in a slice that holds no pointers:
@@ -33,7 +34,6 @@ type partials struct {
 	order         cleave.KeyBuffer
 	term          format.Sum
 	rank, scratch []byte
-	touched       int64 // keeps the loads that fetch states into cache
 }
 
 const scaleBits = 8
@@ -76,7 +76,7 @@ func (p *partials) AppendKeys(keys *cleave.KeyBuffer, batch []format.Row) error 
 
 func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
 	p.growTo(int(slices.Max(groups))*p.stride + p.stride)
-	p.touched = touchStates(p.words, p.stride, groups)
+	view.Touch(p.words, p.stride, groups)
 	countRows(p.words, p.stride, groups)
 	allAdded := true
 	for s, terms := range p.terms {
@@ -95,17 +95,6 @@ func (p *partials) Add(batch []format.Row, groups []uint32, _ uint64) error {
 		}
 		return nil
 	})
-}
-
-// touchStates does nothing but load, so that its cache misses overlap.
-//
-//go:noinline
-func touchStates(words []int64, stride int, groups []uint32) (sum int64) {
-	for _, group := range groups {
-		at := int(group) * stride
-		sum += words[at] + words[at+stride-1]
-	}
-	return sum
 }
 
 func countRows(words []int64, stride int, groups []uint32) {

@@ -19,14 +19,17 @@ type cellReader struct {
 }
 
 func (s *schema) NewCellReader(columns []format.Column) format.CellReader {
-	indexes := indexesOf(columns)
-	r := &cellReader{dialect: s.dialect, indexes: indexes, bounds: newBounds(reach(indexes))}
-	if distinct := slices.Compact(slices.Sorted(slices.Values(indexes))); len(distinct) == len(indexes) {
+	return newCellReader(s.dialect, indexesOf(columns)).read
+}
+
+func newCellReader(d dialect, indexes []int) *cellReader {
+	r := &cellReader{dialect: d, indexes: indexes, bounds: newBounds(reach(indexes))}
+	if distinct := slices.Compact(slices.Sorted(slices.Values(indexes))); len(distinct) == len(indexes) && reach(indexes) <= view.WindowBytes {
 		for field := range reach(indexes) {
 			r.cellOf = append(r.cellOf, slices.Index(indexes, field))
 		}
 	}
-	return r.read
+	return r
 }
 
 func (r *cellReader) read(rows []format.Row, cells []format.Cell) (int, error) {
@@ -59,10 +62,12 @@ func (r *cellReader) readNear(rows []format.Row, cells []format.Cell) int {
 		if w == nil {
 			return i
 		}
-		s := view.String(w[:])
-		ends := ^(nonzero(word(s)^pattern) | nonzero(word(s[8:])^pattern)<<8 | nonzero(word(s[16:])^pattern)<<16 |
-			nonzero(word(s[24:])^pattern)<<24 | nonzero(word(s[32:])^pattern)<<32 | nonzero(word(s[40:])^pattern)<<40 |
-			nonzero(word(s[48:])^pattern)<<48 | nonzero(word(s[56:])^pattern)<<56)
+		ends := uint64(^uint32(nonzero(word(w[:])^pattern) | nonzero(word(w[8:])^pattern)<<8 |
+			nonzero(word(w[16:])^pattern)<<16 | nonzero(word(w[24:])^pattern)<<24))
+		if len(row) > stretch && bits.OnesCount64(ends) < len(r.cellOf) {
+			ends |= ^(nonzero(word(w[32:])^pattern) | nonzero(word(w[40:])^pattern)<<8 |
+				nonzero(word(w[48:])^pattern)<<16 | nonzero(word(w[56:])^pattern)<<24) << stretch
+		}
 		rowEnd := uint64(1) << uint(len(row))
 		ends = ends&(rowEnd-1) | rowEnd
 		start := 0

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -46,6 +47,21 @@ func TestCellsOfSomeColumnsAreThoseThatWereWritten(t *testing.T) {
 			row, index := i/len(columns), columns[i%len(columns)].Index
 			if want := values[row][index]; cell.Text != want || (cell.Kind == format.NullCell) != (want == "") {
 				t.Fatalf("field %d of %q is %+v", index, rows[row].Data, cell)
+			}
+		}
+	}
+}
+
+func TestNoSpecialValueIsOverlooked(t *testing.T) {
+	for _, d := range []dialect{{delimiter: ',', quotes: true}, {delimiter: '\t'}, {delimiter: '|', quotes: true}} {
+		for length := 1; length < 20; length++ {
+			for at := range length {
+				for c := range 256 {
+					value := bytes.Repeat([]byte{"x\xff\x80"[length%3]}, length)
+					if value[at] = byte(c); d.isSpecial(string(value)) && !d.maybeSpecial(string(value)) {
+						t.Fatalf("%q is overlooked", value)
+					}
+				}
 			}
 		}
 	}

@@ -25,7 +25,19 @@ type conversion struct {
 	newParser func(decimalComma bool) parser // for one thread
 	print     func(dst []byte, p unsafe.Pointer) ([]byte, error)
 	custom    bool // it calls the type's own methods
+	shows     shape
+	// parseUsual, if set, is a quicker parser of the values from one on. It returns the first that it leaves out.
+	parseUsual func(c column, from, to int) int
 }
+
+// A shape is what is known of a printed value.
+type shape uint8
+
+const (
+	anything shape = iota
+	digits         // a number
+	itself         // a string as it is
+)
 
 // A direction is the half of a conversion that is needed.
 type direction bool
@@ -43,8 +55,10 @@ var errEmpty = errors.New("it is empty; make the field a pointer to allow that")
 
 var byKind = map[reflect.Kind]conversion{
 	reflect.String: {
-		newParser: always(func(p unsafe.Pointer, text string) error { *(*string)(p) = text; return nil }),
-		print:     func(dst []byte, p unsafe.Pointer) ([]byte, error) { return append(dst, *(*string)(p)...), nil },
+		newParser:  always(func(p unsafe.Pointer, text string) error { *(*string)(p) = text; return nil }),
+		print:      func(dst []byte, p unsafe.Pointer) ([]byte, error) { return append(dst, *(*string)(p)...), nil },
+		shows:      itself,
+		parseUsual: takeStrings,
 	},
 	reflect.Bool: plain("true or false", strconv.AppendBool, func(text string, _ bool) (bool, error) { return strconv.ParseBool(text) }),
 	reflect.Int:  signed[int](), reflect.Int8: signed[int8](), reflect.Int16: signed[int16](),
@@ -52,7 +66,7 @@ var byKind = map[reflect.Kind]conversion{
 	reflect.Uint: unsigned[uint](), reflect.Uint8: unsigned[uint8](), reflect.Uint16: unsigned[uint16](),
 	reflect.Uint32: unsigned[uint32](), reflect.Uint64: unsigned[uint64](),
 	reflect.Float32: plain("a number", func(dst []byte, v float32) []byte { return strconv.AppendFloat(dst, float64(v), 'f', -1, 32) }, parseFloat[float32]),
-	reflect.Float64: plain("a number", number.AppendFloat, parseFloat[float64]),
+	reflect.Float64: numeric(plain("a number", number.AppendFloat, parseFloat[float64]), parseShortFloats),
 }
 
 func conversionOf(t reflect.Type, option string, way direction) (conversion, error) {
@@ -98,23 +112,25 @@ func plain[V any](expected string, show func([]byte, V) []byte, parse func(text 
 	}
 }
 
+func numeric(c conversion, parseUsual func(c column, from, to int) int) conversion {
+	c.shows, c.parseUsual = digits, parseUsual
+	return c
+}
+
 func signed[V int | int8 | int16 | int32 | int64]() conversion {
-	show := func(dst []byte, v V) []byte { return strconv.AppendInt(dst, int64(v), 10) }
-	return plain("a whole number", show, func(text string, _ bool) (V, error) {
-		if n, ok := number.ParseShort(text); ok && n.Scale == 0 && int64(V(n.Units)) == n.Units {
-			return V(n.Units), nil
-		}
+	show := func(dst []byte, v V) []byte { return number.AppendScaled(dst, int64(v), 0) }
+	return numeric(plain("a whole number", show, func(text string, _ bool) (V, error) {
 		v, err := strconv.ParseInt(text, 10, 8*int(unsafe.Sizeof(V(0))))
 		return V(v), err
-	})
+	}), parseShortIntegers[V])
 }
 
 func unsigned[V uint | uint8 | uint16 | uint32 | uint64]() conversion {
 	show := func(dst []byte, v V) []byte { return strconv.AppendUint(dst, uint64(v), 10) }
-	return plain("a whole number of 0 or more", show, func(text string, _ bool) (V, error) {
+	return numeric(plain("a whole number of 0 or more", show, func(text string, _ bool) (V, error) {
 		v, err := strconv.ParseUint(text, 10, 8*int(unsafe.Sizeof(V(0))))
 		return V(v), err
-	})
+	}), parseShortIntegers[V])
 }
 
 func parseFloat[V float32 | float64](text string, decimalComma bool) (V, error) {

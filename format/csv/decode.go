@@ -15,28 +15,19 @@ func (t *table) newDecoder() textscan.Decoder[format.Row] {
 	var rewriter rewriter
 	return func(block textscan.Block, out *textscan.Batch[format.Row]) (err error) {
 		rows := t.rowsOf(block)
-		for {
-			if rows.order == nil {
-				room := out.Room()
-				count := rows.takePlain(room, block.FileIndex)
-				if err := out.Filled(count); err != nil {
-					return err
-				} else if count == len(room) {
-					continue
+		for more := true; more; {
+			room := out.Room()
+			count := rows.take(room)
+			for i := 0; i < count && rows.order != nil; i++ {
+				if room[i].Data, err = rewriter.rewrite(room[i].Data, rows.layout, t.dialect, len(block.Text)); err != nil {
+					return fmt.Errorf("%s, line %d: %w", block.File.Name(), room[i].Place.Line(), err)
 				}
 			}
-			row, ok := rows.next()
-			if !ok {
-				return rows.err(block)
-			} else if rows.order != nil {
-				if row, err = rewriter.rewrite(row, rows.layout, t.dialect, len(block.Text)); err != nil {
-					return fmt.Errorf("%s, line %d: %w", block.File.Name(), rows.line, err)
-				}
-			}
-			if err := out.Add(format.Row{Place: format.PlaceOf(block.FileIndex, rows.line), Data: row}); err != nil {
+			if more, err = count == len(room), out.Filled(count); err != nil {
 				return err
 			}
 		}
+		return rows.err(block)
 	}
 }
 
@@ -44,33 +35,42 @@ func (t *table) newDecoder() textscan.Decoder[format.Row] {
 type checkedRows struct {
 	walker
 	*layout
-	table  *table
-	width  int
-	failed bool
-	misfit string // the row that failed
+	table     *table
+	width     int
+	fileIndex int
+	failed    bool
+	misfit    string // the row that failed
 }
 
 func (t *table) rowsOf(block textscan.Block) checkedRows {
 	l := block.Framer.(*layout)
-	return checkedRows{walker: l.walk(block.Text, block.Line), layout: l, table: t, width: len(t.columns)}
+	return checkedRows{walker: l.walk(block.Text, block.Line), layout: l, table: t, width: len(t.columns), fileIndex: block.FileIndex}
 }
 
-func (r *checkedRows) next() (string, bool) {
-	for r.more() {
-		row := r.walker.next()
-		if !r.walker.isBlank(row) || r.table.exact {
-			if r.fields != r.width {
-				r.failed, r.misfit = true, row
-			}
-			return row, !r.failed
+// take sets rows to the next ones, and returns their count. It is short only at the end, or at a row that fails.
+func (r *checkedRows) take(rows []format.Row) (count int) {
+	for !r.failed {
+		if !r.dense {
+			count += r.takePlain(rows[count:])
+		}
+		if count == len(rows) || !r.more() {
+			break
+		}
+		if row := r.next(); r.walker.isBlank(row) && !r.table.exact {
+			continue
+		} else if r.fields != r.width {
+			r.failed, r.misfit = true, row
+		} else {
+			rows[count].Place, rows[count].Data = format.PlaceOf(r.fileIndex, r.line), row
+			count++
 		}
 	}
-	return "", false
+	return count
 }
 
-// takePlain is next for as many rows as are usual: whole, without quotes, and starting with a value.
-func (r *checkedRows) takePlain(rows []format.Row, fileIndex int) (count int) {
-	rest, place := view.Bytes(r.text[min(r.offset, r.quote):r.quote]), format.PlaceOf(fileIndex, r.nextLine)
+// takePlain is take for as many rows as are usual: whole, without quotes, and starting with a value.
+func (r *checkedRows) takePlain(rows []format.Row) (count int) {
+	rest, place := view.Bytes(r.text[min(r.offset, r.quote):r.quote]), format.PlaceOf(r.fileIndex, r.nextLine)
 	for ; count < len(rows); count++ {
 		end := bytes.IndexByte(rest, '\n')
 		if end <= 0 || rest[0] <= ' ' || rest[0] == r.walker.delimiter || bytes.Count(rest[:end], view.Bytes(r.separator)) != r.width-1 {
@@ -87,7 +87,7 @@ func (r *checkedRows) takePlain(rows []format.Row, fileIndex int) (count int) {
 	return count
 }
 
-// err says why next gave up before the end of the block, if it did.
+// err says why take gave up before the end of the block, if it did.
 func (r *checkedRows) err(block textscan.Block) error {
 	if !r.failed {
 		return nil

@@ -112,15 +112,8 @@ func (d dialect) unquote(field string, buffer *[]byte) string {
 
 // appendValue appends a value as a field, in quotes only if it needs them.
 func (d dialect) appendValue(dst []byte, value string) ([]byte, error) {
-	plain := true
-	for i := range len(value) {
-		if c := value[i]; c == d.delimiter || c <= '"' && (c == '\n' || d.quotes && c == '"' || c == '\r' && (d.quotes || i == len(value)-1)) {
-			plain = false
-			break
-		}
-	}
 	switch {
-	case plain:
+	case !d.maybeSpecial(value) || !d.isSpecial(value):
 		return append(dst, value...), nil
 	case !d.quotes:
 		return dst, fmt.Errorf("TSV cannot hold the value %s, which has its delimiter or a line break in it; use CSV", excerpt(value))
@@ -133,6 +126,19 @@ func (d dialect) appendValue(dst []byte, value string) ([]byte, error) {
 	}
 	return append(dst, '"'), nil
 }
+
+// isSpecial reports whether a value cannot stand as it is.
+func (d dialect) isSpecial(value string) bool {
+	for i := range len(value) {
+		if c := value[i]; c == d.delimiter || c == '\n' || d.quotes && c == '"' || c == '\r' && (d.quotes || i == len(value)-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// leavesNumbersBare reports whether no number is special.
+func (d dialect) leavesNumbersBare() bool { return !d.isSpecial("0123456789.-+einfNa") }
 
 // appendField appends a field of another dialect, changing it only if it must.
 func (d dialect) appendField(dst []byte, field string, from dialect, buffer *[]byte) ([]byte, error) {

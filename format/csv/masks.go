@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/cleave/cleave/internal/view"
@@ -15,12 +16,7 @@ const (
 	lowBits   = 0x7F * everyByte
 )
 
-// word returns the first 8 bytes of s, which the compiler loads at once.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
 
 // nonzero sets bit i if byte i of x is not zero.
 func nonzero(x uint64) uint64 {
@@ -37,9 +33,26 @@ func maskAt(row string, i int, c byte) (mask uint32) {
 		return mask
 	}
 	from := min(i, len(row)-stretch)
-	s := row[from:][:stretch]
-	others := nonzero(word(s)^pattern) | nonzero(word(s[8:])^pattern)<<8 | nonzero(word(s[16:])^pattern)<<16 | nonzero(word(s[24:])^pattern)<<24
+	s := (*[stretch]byte)(view.Bytes(row)[from:])
+	others := nonzero(word(s[:])^pattern) | nonzero(word(s[8:])^pattern)<<8 | nonzero(word(s[16:])^pattern)<<16 | nonzero(word(s[24:])^pattern)<<24
 	return ^uint32(others) >> ((i - from) & 31)
+}
+
+// maybeSpecial reports whether a value has the delimiter, a quote or a control character up to a line break.
+func (d dialect) maybeSpecial(value string) bool {
+	pattern := uint64(d.delimiter) * everyByte
+	// Subtracting borrows from the top bit of a byte only if some byte is less.
+	special := func(w uint64) uint64 {
+		return ((w ^ pattern) - everyByte | ((w ^ '"'*everyByte) - everyByte) | (w - ('\r'+1)*everyByte)) &^ w &^ lowBits
+	}
+	if len(value) < 8 {
+		return special(view.Load(value)|'a'*everyByte<<(8*len(value)&63)) != 0
+	}
+	found := special(word(view.Bytes(value)[len(value)-8:]))
+	for ; len(value) > 8; value = value[8:] {
+		found |= special(word(view.Bytes(value)))
+	}
+	return found != 0
 }
 
 // splitPlain finds field ends with no regard for quotes, and returns how many: at least one.

@@ -46,7 +46,7 @@ func (w *walker) next() string {
 	if w.quote < end {
 		end = w.passQuotes(start, end)
 	} else {
-		w.fields = strings.Count(w.text[start:end], w.separator) + 1
+		w.fields, w.dense = strings.Count(w.text[start:end], w.separator)+1, false
 	}
 	w.offset = end + 1
 	w.nextLine++

@@ -202,7 +202,7 @@ func (s *schema) Project(columns []format.Column) (format.Schema, func() format.
 
 func (s style) newBuilder() format.RowBuilder {
 	var buffer []byte
-	bareNumbers := !s.commaDecimals && !strings.ContainsRune("0123456789.-", rune(s.delimiter))
+	bareNumbers := !s.commaDecimals && s.leavesNumbersBare()
 	return func(dst []byte, cells []format.Cell) (_ []byte, err error) {
 		start := len(dst)
 		for i := range cells {

@@ -6,12 +6,10 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/cleave/cleave"
+	"github.com/cleave/cleave/format"
 	"github.com/cleave/cleave/internal/textscan"
 	"github.com/cleave/cleave/internal/view"
 	"github.com/cleave/cleave/source"
@@ -82,153 +80,71 @@ func (s *structs[T]) begin(file storage.File, index int, text string, whole bool
 	return s.found.Load().table.begin(file, index, text, whole)
 }
 
+// A structDecoder is one thread's. It fills a field of many structs at a time.
+type structDecoder[T any] struct {
+	*binding
+	fields  []field
+	from    *layout
+	reader  *cellReader
+	parsers []parser
+	rows    []format.Row
+	cells   []format.Cell
+}
+
 func (s *structs[T]) newDecoder() textscan.Decoder[T] {
-	found, record := s.found.Load(), new(T)
-	var from *layout
-	var indexes []int
-	var parsers []parser
-	var b bounds
-	var buffer []byte
-	return func(block textscan.Block, out *textscan.Batch[T]) error {
-		rows := found.table.rowsOf(block)
-		if from == nil || from.dialect != rows.layout.dialect || !slices.Equal(from.order, rows.order) {
-			from, indexes, parsers = rows.layout, slices.Clone(found.columns), nil
-			for i, f := range s.fields {
-				if from.order != nil {
-					indexes[i] = from.order[indexes[i]]
-				}
-				parsers = append(parsers, f.newParser(from.delimiter == ';'))
-			}
-			b = newBounds(reach(indexes))
-		}
-		for row, ok := rows.next(); ok; row, ok = rows.next() {
-			from.split(row, b)
-			*record = *new(T)
-			buffer = buffer[len(buffer):] // earlier records keep what they point to
-			for i, parse := range parsers {
-				text := from.value(b.field(row, indexes[i]), &buffer)
-				// Sound: the offset is that of a field of T, for whose type the parser was made.
-				if err := parse(unsafe.Add(unsafe.Pointer(record), s.fields[i].offset), text); err != nil {
-					return fmt.Errorf("%s, line %d, column %q: cannot read %s into the field %s: %w",
-						block.File.Name(), rows.line, found.table.columns[found.columns[i]].Name, excerpt(text), s.fields[i].name, err)
-				}
-			}
-			if err := out.Add(*record); err != nil {
-				return err
-			}
-		}
-		return rows.err(block)
+	const cellsAtOnce = 512
+	rows := max(cellsAtOnce/len(s.fields), 1)
+	d := &structDecoder[T]{
+		binding: s.found.Load(), fields: s.fields, rows: make([]format.Row, rows), cells: make([]format.Cell, rows*len(s.fields)),
 	}
+	return d.decode
 }
 
-// Format writes structs of type T as rows, with the fields and names that [Read] would take. A nil pointer
-// is an empty field, a time is written as in RFC 3339, and an [encoding.TextMarshaler] as its text.
-// A type that cannot be written fails the job at its first record.
-func Format[T any](options Options) cleave.Format[T] {
-	fields, err := fieldsOf(reflect.TypeFor[T](), printing)
-	if err == nil {
-		err = options.validate()
-	}
-	style, header := options.style(), ""
-	if err == nil {
-		names := make([]string, len(fields))
-		for i, f := range fields {
-			names[i] = f.column
+func (d *structDecoder[T]) decode(block textscan.Block, out *textscan.Batch[T]) error {
+	rows := d.table.rowsOf(block)
+	d.follow(rows.layout)
+	for more := true; more; {
+		room := out.Room()
+		room = room[:min(len(room), len(d.rows))]
+		count := rows.take(d.rows[:len(room)])
+		if err := d.fill(room[:count]); err != nil {
+			return fmt.Errorf("%s, %w", block.File.Name(), err)
+		} else if err := out.Filled(count); err != nil {
+			return err
 		}
-		header, err = style.joinNames(names)
+		more = count == len(room)
 	}
-	encoders := sync.Pool{New: func() any { return &encoder[T]{style: style, fields: fields} }}
-	f := newFormat[T](style, header)
-	f.Borrows = !slices.ContainsFunc(fields, field.isCustom)
-	f.NewEncoder = func() func([]byte, []T) ([]byte, error) {
-		e := &encoder[T]{style: style, fields: fields}
-		return func(dst []byte, batch []T) ([]byte, error) {
-			failure := err
-			for i := 0; i < len(batch) && failure == nil; i++ {
-				dst, failure = e.append(dst, &batch[i])
-			}
-			return dst, failure
-		}
-	}
-	f.Size = func(record *T) int64 {
-		e := encoders.Get().(*encoder[T])
-		defer encoders.Put(e)
-		e.row, _ = e.append(e.row[:0], record) // writing the record will report the error
-		return int64(len(e.row))
-	}
-	return f
+	return rows.err(block)
 }
 
-type encoder[T any] struct {
-	style
-	fields     []field
-	row, value []byte
+// follow prepares for the rows of a file.
+func (d *structDecoder[T]) follow(from *layout) {
+	if d.from != nil && from.dialect == d.from.dialect && slices.Equal(from.order, d.from.order) {
+		return
+	}
+	indexes := slices.Clone(d.columns)
+	d.from, d.parsers = from, nil
+	for i, f := range d.fields {
+		if from.order != nil {
+			indexes[i] = from.order[indexes[i]]
+		}
+		d.parsers = append(d.parsers, f.newParser(from.delimiter == ';'))
+	}
+	d.reader = newCellReader(from.dialect, indexes)
 }
 
-func (e *encoder[T]) append(dst []byte, record *T) (_ []byte, err error) {
-	start := len(dst)
-	for i := range e.fields {
-		if i > 0 {
-			dst = append(dst, e.delimiter)
-		}
-		f := &e.fields[i]
-		// Sound: the offset is that of a field of T, for whose type the printer was made.
-		if e.value, err = f.print(e.value[:0], unsafe.Add(unsafe.Pointer(record), f.offset)); err == nil {
-			dst, err = e.appendValue(dst, view.String(e.value))
-		}
-		if err != nil {
-			return dst, fmt.Errorf("cannot write the field %s of %v: %w", f.name, reflect.TypeFor[T](), err)
+// fill sets records from the first rows. Its error is about the first row that has one.
+func (d *structDecoder[T]) fill(records []T) error {
+	d.reader.buffer = d.reader.buffer[len(d.reader.buffer):] // earlier records keep what they point to
+	count, err := d.reader.read(d.rows[:len(records)], d.cells)
+	clear(records)
+	for i := 0; i < len(d.fields) && count > 0; i++ {
+		// Sound: the offset is that of a field of T, for whose type the conversion was made.
+		values := column{unsafe.Add(unsafe.Pointer(&records[0]), d.fields[i].offset), view.SizeOf[T](), d.cells[i:], len(d.fields)}
+		if done, failure := d.fields[i].parseColumn(values, count, d.parsers[i]); failure != nil {
+			count, err = done, fmt.Errorf("line %d, column %q: cannot read %s into the field %s: %w",
+				d.rows[done].Place.Line(), d.table.columns[d.columns[i]].Name, excerpt(values.text(done)), d.fields[i].name, failure)
 		}
 	}
-	return append(e.guardBlank(dst, start), '\n'), nil
-}
-
-// A field is one column of a struct.
-type field struct {
-	name, column string
-	offset       uintptr
-	conversion
-}
-
-func (f field) isCustom() bool { return f.custom }
-
-// fieldsOf lists the exported fields of a struct, and in their place those of an embedded one.
-func fieldsOf(t reflect.Type, way direction) ([]field, error) {
-	if t.Kind() != reflect.Struct {
-		return nil, fmt.Errorf("a CSV row needs a struct, and %v is none", t)
-	}
-	fields, err := appendFields(nil, t, 0, way)
-	if err == nil && len(fields) == 0 {
-		err = fmt.Errorf("%v has no exported field to hold a column", t)
-	}
-	for i, f := range fields {
-		if j := slices.IndexFunc(fields[:i], func(other field) bool { return other.column == f.column }); j >= 0 && way == printing {
-			return nil, fmt.Errorf("the fields %s and %s of %v both have the column %q; rename one with a tag", fields[j].name, f.name, t, f.column)
-		}
-	}
-	return fields, err
-}
-
-func appendFields(fields []field, t reflect.Type, offset uintptr, way direction) (_ []field, err error) {
-	for f := range t.Fields() {
-		tag := f.Tag.Get("csv")
-		column, option, _ := strings.Cut(tag, ",")
-		switch {
-		case tag == "-":
-		case f.Anonymous && f.Type.Kind() == reflect.Struct && !way.isCustom(f.Type):
-			if fields, err = appendFields(fields, f.Type, offset+f.Offset, way); err != nil {
-				return nil, err
-			}
-		case f.IsExported():
-			c, err := conversionOf(f.Type, option, way)
-			if err != nil {
-				return nil, fmt.Errorf("the field %s of %v cannot be a column: %w", f.Name, t, err)
-			}
-			if column == "" {
-				column = f.Name
-			}
-			fields = append(fields, field{f.Name, column, offset + f.Offset, c})
-		}
-	}
-	return fields, nil
+	return err
 }

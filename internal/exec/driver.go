@@ -124,11 +124,7 @@ func (d *driver) data(node *plan.Node) *Data { return d.evaluate(node).data }
 
 func (d *driver) hold(node *plan.Node) *Data {
 	if !isStored(node) {
-		var to Work
-		if readers := d.plan.Consumers(node); len(readers) == 1 && readers[0].Kind == plan.First && !node.Placed {
-			to.Enough = max(readers[0].Count, 1)
-		}
-		data := d.storeLanes(d.lanesOf(node), node.Placed, to).Data
+		data := d.storeLanes(d.lanesOf(node), node.Placed, Work{Enough: node.Wanted}).Data
 		d.monitor.countBytes(node, data.bytes())
 		return data
 	}

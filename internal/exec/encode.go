@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -140,12 +141,13 @@ type encoder struct {
 	bounds              *ranges.Boundaries
 	key, within, record op.Encoder
 	weigh               op.Weigher
+	shortlist           *shortlist
 
-	out      records
-	prefixes []uint32
-	weights  []int64
-	keys     []string
-	scratch  []byte
+	out          records
+	prefixes     []uint32
+	weights      []int64
+	keys, values []string
+	scratch      []byte
 }
 
 // newEncoder returns an encoder of a node's output.
@@ -161,6 +163,9 @@ func (t *thread) newEncoder(from *plan.Node, bounds *ranges.Boundaries) *encoder
 	e.prefixing = prefixingOf(e.channel, e.receiver)
 	if e.channel.Key != nil && !combined {
 		e.key = e.channel.Key.NewEncoder(&t.task, e.channel.Grouped)
+	}
+	if e.channel.Least > 0 {
+		e.shortlist = &shortlist{wanted: int(min(e.channel.Least, math.MaxInt32)), room: int(min(t.sizing.perThread/3, 16<<20))}
 	}
 	if e.channel.Within != nil {
 		e.within = e.channel.Within.NewEncoder(&t.task, false)
@@ -203,6 +208,9 @@ func (e *encoder) encodeColumns(batch op.Batch) (err error) {
 			return err
 		}
 	}
+	if e.shortlist != nil {
+		return e.encodeShortlisted(batch)
+	}
 	if e.weigh != nil {
 		e.weights = slab.Resized(e.weights, batch.Len)
 		r.weights, err = e.weights, weigh(e.weigh, batch, e.weights)
@@ -211,6 +219,18 @@ func (e *encoder) encodeColumns(batch op.Batch) (err error) {
 		r.values, err = e.record(batch)
 	}
 	return err
+}
+
+func (e *encoder) encodeShortlisted(batch op.Batch) (err error) {
+	r, chosen := &e.out, e.shortlist.choose(e.out.keys)
+	if r.count = len(chosen); r.count > 0 && e.record != nil {
+		if r.values, err = e.record(batch); err != nil {
+			return err
+		}
+	}
+	e.keys, e.values = only(e.keys, r.keys, chosen), only(e.values, r.values, chosen)
+	r.keys, r.values = e.keys, e.values
+	return nil
 }
 
 // maxWeight keeps the sum of a trillion rows of usual weights, or a million of the largest, within 63 bits.

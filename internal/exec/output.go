@@ -14,7 +14,7 @@ import (
 type output struct {
 	node    *plan.Node
 	staging Staging
-	file    *storage.PendingFile
+	file    *soleFile
 	parts   []shards.Part
 }
 
@@ -31,7 +31,8 @@ func (d *driver) begin(node *plan.Node) *output {
 			o.staging = staging
 		}
 	default:
-		o.file, err = d.config.Files.Replace(d.ctx, node.Output.Path)
+		o.file = &soleFile{parts: make([]shards.Part, 1)}
+		o.file.PendingFile, err = d.config.Files.Replace(d.ctx, node.Output.Path)
 	}
 	check(blame(node, err))
 	return o
@@ -40,6 +41,8 @@ func (d *driver) begin(node *plan.Node) *output {
 func (o *output) abort() {
 	if o.staging != nil {
 		o.staging.Abort()
+	} else if o.file != nil && o.file.open != nil {
+		o.file.open.discard()
 	} else if o.file != nil {
 		o.file.Abort()
 	}
@@ -67,15 +70,24 @@ func (d *driver) fill(o *output) {
 		d.collect(o.node, lanes)
 		return
 	}
-	work := lanes[0]
 	if !channel.Placed {
-		work.Parts = 0
+		lanes[0].Parts = 0
 	}
-	if d.cluster != nil && !d.writesInParallel(work) {
-		work = decoding(channel.From, d.data(channel.From))
+	if d.cluster != nil && (len(lanes) > 1 || !d.writesInParallel(lanes[0])) {
+		lanes = []*Work{decoding(channel.From, d.data(channel.From))}
 	}
+	for i, lane := range lanes {
+		if o.file != nil {
+			o.file.goesOn = i < len(lanes)-1
+		}
+		d.write(o, lane)
+	}
+}
+
+// write runs a lane into a sink.
+func (d *driver) write(o *output, work *Work) {
 	work.Step, work.Sink, work.Nodes, work.file = stepPipe, o.node.ID, append(work.Nodes, o.node.ID), o.file
-	if !channel.Placed {
+	if !o.node.Inputs[0].Placed {
 		work.Parts = 0
 	}
 	work.WriterThreads, work.WriterMemory = d.sizing.threads, d.sizing.writer

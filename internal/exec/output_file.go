@@ -19,6 +19,14 @@ type outputFile struct {
 	abort   func()
 }
 
+// A soleFile is a sink's only file on one machine. Behind a union, several stages write it in turn.
+type soleFile struct {
+	*storage.PendingFile
+	parts  []shards.Part // the one
+	goesOn bool          // after the running stage
+	open   *outputFile   // between stages
+}
+
 // discard ends the encoder's goroutines without letting it finish the file, which might be a pipe.
 func (f *outputFile) discard() {
 	f.stored.muted.Store(true)

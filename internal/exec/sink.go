@@ -56,6 +56,11 @@ func (s *stage) newSink() *sink {
 	} else if s.work.Parts > 0 {
 		k.parts = make([]shards.Part, s.work.Parts)
 	}
+	if sole := s.work.file; sole != nil {
+		if k.parts, k.file, sole.open = sole.parts, sole.open, nil; k.file != nil {
+			k.opened = 1
+		}
+	}
 	k.closing.SetLimit(syncsInFlight)
 	limit := int64(s.sizing.threads) * min(s.sizing.perThread/4, 4*int64(s.piece))
 	k.sequencer = newSequencer(s.ctx, int(limit), k.write)
@@ -165,6 +170,10 @@ func (k *sink) finishFile() error {
 }
 
 func (k *sink) close(failure error) (*Result, error) {
+	if sole := k.work.file; sole != nil && sole.goesOn && failure == nil {
+		sole.open = k.file
+		return &Result{}, nil
+	}
 	if failure == nil {
 		if failure = k.openThrough(len(k.parts) - 1); failure == nil {
 			failure = k.finishFile()

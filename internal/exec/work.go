@@ -6,7 +6,6 @@ import (
 	"github.com/cleave/cleave/ranges"
 	"github.com/cleave/cleave/shards"
 	"github.com/cleave/cleave/source"
-	"github.com/cleave/cleave/storage"
 )
 
 // A Scheduler runs work, in shares and places of its choice.
@@ -75,8 +74,8 @@ type Work struct {
 	Whole     bool       // weigh: a unit is a key, not a row
 	Windows   [][2]int64 // pick, measure: ranges of rows
 
-	file       *storage.PendingFile // a sink's, in the driver's own process
-	collection *collection          // a Collect's, likewise
+	file       *soleFile   // a sink's, in the driver's own process
+	collection *collection // a Collect's, likewise
 }
 
 // A Build is the side of a join that is broadcast.

@@ -7,6 +7,7 @@ import (
 	"github.com/cleave/cleave/internal/blocks"
 	"github.com/cleave/cleave/internal/op"
 	"github.com/cleave/cleave/internal/plan"
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/profile"
 	"github.com/cleave/cleave/source"
 	"github.com/cleave/cleave/storage"
@@ -41,7 +42,11 @@ type Worker struct {
 
 	refined  map[bucketID][]span
 	received map[op.Receiver]*Data
+
+	releaseHeadroom func() // nil until a stage is large enough to want any
 }
+
+const headroom = 16 << 20
 
 // A Job is a plan that is ready to run in this process.
 type Job struct {
@@ -78,7 +83,13 @@ func NewWorker(job Job) *Worker {
 func (w *Worker) Monitor() *Monitor { return w.monitor }
 
 // Close frees all data that the worker has stored.
-func (w *Worker) Close() error { return w.store.Close() }
+func (w *Worker) Close() error {
+	if w.releaseHeadroom != nil {
+		w.releaseHeadroom()
+		w.releaseHeadroom = nil
+	}
+	return w.store.Close()
+}
 
 // Run runs all of some work. It makes the worker the scheduler of one machine.
 func (w *Worker) Run(ctx context.Context, work *Work) ([]*Result, error) {
@@ -91,6 +102,9 @@ func (w *Worker) RunShare(ctx context.Context, work *Work, share Share) (result 
 	defer rescue(nil, &err)
 	s := w.newStage(ctx, work, share)
 	defer s.cancel()
+	if w.releaseHeadroom == nil && share.Bytes > 2*headroom && w.config.Memory >= 32*headroom {
+		w.releaseHeadroom = slab.Headroom(headroom)
+	}
 	if err := s.receiveVariables(); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,9 @@ import (
 // shortDigits is the most digits that always fit an int64.
 const shortDigits = 18
 
+// exactInFloat is the greatest whole number up to which all are floats.
+const exactInFloat = 1 << 53
+
 // maxExponentDigits bounds the arithmetic on an exponent, whose cost is quadratic.
 const maxExponentDigits = 1000
 
@@ -72,6 +75,11 @@ func ParseShort(text string) (n Short, ok bool) {
 		return n, n.Units != 0
 	}
 	return n, true
+}
+
+// Float returns the nearest float, if one division finds it: both its operands are then exact.
+func (n Short) Float() (f float64, ok bool) {
+	return float64(n.Units) / float64(int64(powers[n.Scale])), magnitude(n.Units) <= exactInFloat
 }
 
 // AppendText appends the text that ParseShort read.

@@ -123,7 +123,6 @@ func (s *Sum) Mean() float64 {
 	case s.special != 0 || s.count == 0:
 		return math.NaN()
 	}
-	const exactInFloat = 1 << 53
 	if units, scale, ok := s.Short(); ok && magnitude(units) <= exactInFloat && scale <= shortDigits &&
 		uint64(s.count) <= exactInFloat/powers[scale] {
 		return float64(units) / float64(uint64(s.count)*powers[scale])

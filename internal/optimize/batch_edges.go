@@ -57,7 +57,7 @@ func (r *rewriter) reasonToHold(node *plan.Node, channel *plan.Channel) string {
 		return "each partition is read from start to end by one call"
 	case node.Kind == plan.First || node.Indexed && (from.Kind != plan.Source || !from.Input.Numbered):
 		return "a record's index is known once those before it are counted"
-	case (node.Kind == plan.Sink || node.Kind == plan.Collect && channel.Placed) && followsUnion(from):
+	case (node.Kind == plan.Sink && node.Output.Folder || node.Kind == plan.Collect && channel.Placed) && followsUnion(from):
 		return "the inputs of a union become one output"
 	}
 	return ""

@@ -23,6 +23,7 @@ var passes = []pass{
 	{"fold", true, foldPartitioning},
 	{"combine", false, insertCombiners},
 	{"place", false, placeRecords},
+	{"limit", true, pushLimits},
 	{"range rewrite", false, rewriteRanges},
 	{"probe", true, probeSources},
 	{"batch edges", false, markBatchEdges},

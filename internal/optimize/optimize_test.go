@@ -85,6 +85,11 @@ var cases = []planCase{
 	{"sum then sort by another key", 2, 2, byShop, func(read func() sales) sales { return sum(read(), shop).Sort(item) }},
 	{"sort by a prefix", 1, 1, allRows, func(read func() sales) sales { return read().Sort(shop.Then(item)).Sort(shop) }},
 	{"sort in reverse", 2, 2, allRows, func(read func() sales) sales { return read().Sort(shop).Sort(shop.Desc()) }},
+	{"first of a sort", 1, 1, "ax32 ay2", func(read func() sales) sales { return read().Sort(shop).First(2) }},
+	{"first of a sort that is read whole", 1, 1, "ax32 ay2 ay2 bx1 bx16 by4 cx8", func(read func() sales) sales {
+		sorted := read().Sort(shop)
+		return sorted.First(1).Union(sorted)
+	}},
 	{"sort within ranges", 1, 1, allRows, func(read func() sales) sales { return read().PartitionByRange(shop).SortPartition(shop.Then(item)) }},
 	{"union shares a sample", 1, 1, byShop, func(read func() sales) sales {
 		return sum(read().Union(read().Filter(func(sale) bool { return false })).PartitionByRange(shop), shop)

@@ -44,6 +44,8 @@ type Keying struct {
 	Within *op.Key
 	// Tag tells the two inputs of a join apart where they share an exchange. It is zero elsewhere.
 	Tag byte
+	// Least, if set, says that only so many records with the least keys will be read.
+	Least int64
 }
 
 // The tags of a join's inputs.

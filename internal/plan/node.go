@@ -66,6 +66,7 @@ type Node struct {
 	Planned bool    // its channels and Props have been chosen
 	Held    bool    // its output is stored, not piped
 	Placed  bool    // somebody depends on its output's partitions
+	Wanted  int64   // if set, only so many of its first records will be read
 	Loops   []*Node // the iterations from whose step to step it changes, outermost first
 
 	Source      op.Source

@@ -1,6 +1,7 @@
 package slab
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/cleave/cleave/internal/view"
@@ -29,3 +30,14 @@ func Roomy[T any](s []T, more int) []T {
 
 // Resized returns a slice of some length, with any contents, in the memory of s if that is large enough.
 func Resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+
+// Headroom makes the collector run as if some more bytes were live, until it is released. A job that keeps
+// little would otherwise be collected after every few buffers that it reads. The bytes are never touched.
+func Headroom(bytes int) (release func()) {
+	idle := make([]byte, bytes)
+	inUse.Add(-int64(bytes)) // they count as heap, but take no memory
+	return func() {
+		inUse.Add(int64(bytes))
+		runtime.KeepAlive(idle)
+	}
+}

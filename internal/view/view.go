@@ -46,9 +46,9 @@ func Raw[T any](v *T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v))
 }
 
-// Memory returns the memory of a slice, for its address alone: it must be neither read nor written.
+// Memory returns the memory of a slice, which must not be written, and whose bytes mean nothing.
 func Memory[T any](s []T) []byte {
-	// Sound by the contract above: no pointer in it is seen as bytes.
+	// Sound by the contract above: no pointer in it is made of bytes.
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*SizeOf[T]())
 }
 
