@@ -116,8 +116,10 @@ func (a *arena) trim(limit int64) (over bool) {
 }
 
 func (a *arena) close() {
-	for _, region := range a.slabs {
-		slab.Free(region.bytes)
+	slabs := make([][]byte, len(a.slabs))
+	for i, region := range a.slabs {
+		slabs[i] = region.bytes
 	}
+	slab.FreeAll(slabs)
 	*a = arena{}
 }

@@ -121,9 +121,12 @@ func (s *Store) Lend(bytes int64) (giveBack func(), err error) {
 	return giveBack, err
 }
 
+// Discard frees the memory of every set. Only Close may follow.
+func (s *Store) Discard() { s.memory.close() }
+
 // Close frees every set.
 func (s *Store) Close() error {
-	s.memory.close()
+	s.Discard()
 	var errs []error
 	for _, file := range s.files {
 		errs = append(errs, file.Close())

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/cleave/cleave/internal/blocks"
 	"github.com/cleave/cleave/internal/plan"
@@ -64,6 +65,9 @@ func Execute(ctx context.Context, worker *Worker, scheduler Scheduler) (err erro
 		d.pending = d.pending[1:]
 	}
 	check(ctx.Err())
+	var freeing sync.WaitGroup // while the commits wait for the disk
+	freeing.Go(d.store.Discard)
+	defer freeing.Wait()
 	for _, output := range outputs {
 		d.commit(output)
 	}

@@ -9,3 +9,8 @@ func adviseHugePages(b []byte) {
 func advisePopulate(b []byte) {
 	_ = unix.Madvise(b, unix.MADV_POPULATE_WRITE) // likewise
 }
+
+// adviseDrop frees pages without the lock that unmapping takes.
+func adviseDrop(b []byte) {
+	_ = unix.Madvise(b, unix.MADV_DONTNEED) // unmapping will do it otherwise
+}

@@ -5,3 +5,5 @@ package slab
 func adviseHugePages([]byte) {}
 
 func advisePopulate([]byte) {}
+
+func adviseDrop([]byte) {}

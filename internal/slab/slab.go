@@ -5,7 +5,11 @@
 package slab
 
 import (
+	"runtime"
+	"slices"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cleave/cleave/internal/view"
 )
@@ -56,6 +60,24 @@ func Free(b []byte) {
 	if cap(b) > leastMapped {
 		inUse.Add(-int64(cap(b)))
 		release(b[:cap(b)])
+	}
+}
+
+// FreeAll is Free for many slabs, on all cores. The system takes a tenth of a second for each gigabyte.
+func FreeAll(slabs [][]byte) {
+	const stretch = 4 << 20
+	var dropping errgroup.Group
+	dropping.SetLimit(runtime.GOMAXPROCS(0))
+	for _, b := range slabs {
+		if len(b) > stretch {
+			for some := range slices.Chunk(b, stretch) {
+				dropping.Go(func() error { adviseDrop(some); return nil })
+			}
+		}
+	}
+	_ = dropping.Wait() // they have no errors
+	for _, b := range slabs {
+		Free(b)
 	}
 }
 

@@ -79,11 +79,9 @@ func (c *chunk) load(buffer []byte) error {
 // It always hands on a carry, even if that holds only its error.
 func (s *scan[T]) frame(c *chunk, joined *[]byte) (first, others Block, err error) {
 	f, body := c.file, view.String(c.body)
-	guess, newlines := strings.IndexByte(body, '\n')+1, countLines(body)
-	var length int
-	var state State
-	if guess > 0 && !c.last {
-		length, state = f.framer.Last(body[guess:])
+	var cut division
+	if guess := strings.IndexByte(body, '\n') + 1; guess > 0 {
+		cut = c.divide(guess, 1)
 	}
 
 	var row carry
@@ -108,23 +106,39 @@ func (s *scan[T]) frame(c *chunk, joined *[]byte) (first, others Block, err erro
 		return first, others, row.err
 	case start < 0 && !c.last:
 		row.add(body)
-		row.newlines += newlines
+		row.newlines += cut.headLines + cut.rowLines + cut.tailLines
 		c.after <- row
 		return first, others, nil
 	case start < 0:
-		start = len(body)
-	case c.last:
-		length = len(body) - start
-	case start != guess:
-		length, state = f.framer.Last(body[start:])
+		cut = c.divide(len(body), 0)
+	case start != cut.start:
+		cut = c.divide(start, countLines(body[:start]))
 	}
 
-	tail, line := body[start+length:], row.line+row.newlines
-	next := carry{newlines: countLines(tail), state: state}
-	next.line = line + newlines - next.newlines
-	next.add(tail)
+	line := row.line + row.newlines + cut.headLines
+	next := carry{line: line + cut.rowLines, newlines: cut.tailLines, state: cut.state}
+	next.add(body[cut.end:])
 	c.after <- next
-	return f.block(row.finish(body[:start], joined), row.line), f.block(body[start:start+length], line+countLines(body[:start])), nil
+	return f.block(row.finish(body[:cut.start], joined), row.line), f.block(body[cut.start:cut.end], line), nil
+}
+
+// A division is a chunk as the end of a row, whole rows, and the start of another.
+type division struct {
+	start, end                     int   // of the whole rows
+	state                          State // after the chunk
+	headLines, rowLines, tailLines int64
+}
+
+// divide takes a row to start at an offset, after some newlines.
+func (c *chunk) divide(start int, headLines int64) division {
+	body := view.String(c.body)
+	d := division{start: start, end: len(body), headLines: headLines}
+	if !c.last {
+		d.end, d.state = c.file.framer.Last(body[start:])
+		d.end += start
+	}
+	d.rowLines, d.tailLines = countLines(body[start:d.end]), countLines(body[d.end:])
+	return d
 }
 
 func (f *file) block(text string, line int64) Block {
