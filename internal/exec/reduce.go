@@ -69,8 +69,8 @@ func (r *reduction) openGroup() bool {
 	if !found {
 		return false
 	}
-	// A group that may go on in the next batch needs a key that outlives this one.
-	if r.left.open(key); merging || r.left.runEnd == r.left.count {
+	// A group that may go on in the next batch needs a key that outlives this one, as those in the store do.
+	if r.left.open(key); merging || r.left.runEnd == r.left.count && r.left.cursor.pointed == nil {
 		r.copied = [2][]byte{append(r.copied[1][:0], key...), r.copied[0]}
 		r.left.key = view.String(r.copied[0])
 	}

@@ -44,7 +44,7 @@ func (c *carry) add(text string) {
 		c.parts = append(c.parts, spareParts.Get().(*[]byte))
 	}
 	last := c.parts[len(c.parts)-1]
-	*last, c.size = append(*last, text...), c.size+len(text)
+	*last, c.size = append(slab.Roomy(*last, len(text)), text...), c.size+len(text)
 }
 
 // finish returns the row that ends with rest. Unless that is all of it, it lies in buffer, which may grow.
