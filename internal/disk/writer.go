@@ -4,6 +4,9 @@ package disk
 // block, and leaves the waiting to the final sync. So a large file goes past the cache, in blocks that are
 // written while the next is filled. The cache takes the start of every file, which is all of a small one,
 // the unaligned end, and whatever is written while other files hold all the blocks.
+//
+// A disk may have a large cache of its own, as virtual ones do. While it has time to spare it is told to
+// empty that, so that the final sync has little left to wait for.
 
 import (
 	"bytes"
@@ -24,6 +27,7 @@ const (
 	blockCount = 4        // for the whole process
 	alignment  = 64 << 10 // a multiple of every page and sector size
 	cachedStep = 256 << 10
+	syncStep   = 8 << 20
 
 	// From this many files on, one sync of their file system beats a sync of each.
 	manyFiles = 256
@@ -47,6 +51,9 @@ type Writer struct {
 	done    chan error
 	running int
 	err     error
+
+	syncing chan error // of the last early sync, if nobody has asked for its outcome
+	synced  int64      // the offset at which that began
 }
 
 // NewWriter writes to f, which stays the caller's to close.
@@ -101,6 +108,9 @@ func (w *Writer) takeBlock() {
 func (w *Writer) submit() {
 	block, offset := w.block, w.offset
 	w.block, w.offset = nil, offset+int64(len(block))
+	if diskIsIdle := len(w.done) == w.running; diskIsIdle && offset-w.synced >= syncStep && (w.syncing == nil || len(w.syncing) > 0) {
+		w.syncEarly(offset)
+	}
 	w.running++
 	go func() {
 		err := writeAt(w.direct, block, offset)
@@ -110,6 +120,20 @@ func (w *Writer) submit() {
 		freeBlocks() <- block[:0]
 		w.done <- err
 	}()
+}
+
+func (w *Writer) syncEarly(offset int64) {
+	w.awaitSync()
+	outcome := make(chan error, 1)
+	w.syncing, w.synced = outcome, offset
+	go func() { outcome <- Sync(w.file) }()
+}
+
+// awaitSync keeps an early sync's error, which the system would not report again.
+func (w *Writer) awaitSync() {
+	if w.syncing != nil {
+		w.err, w.syncing = cmp.Or(w.err, <-w.syncing), nil
+	}
 }
 
 // await waits until at most limit blocks are being written.
@@ -162,6 +186,7 @@ func (w *Writer) Discard() {
 		w.block = nil
 	}
 	w.await(0)
+	w.awaitSync()
 	if w.direct != nil {
 		w.direct.Close()
 		w.direct = nil

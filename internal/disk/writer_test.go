@@ -87,6 +87,27 @@ func TestEveryFailureIsReported(t *testing.T) {
 	}
 }
 
+// A sync that fails early is not made good by a later one that succeeds.
+func TestAnEarlySyncsFailureIsReported(t *testing.T) {
+	injected := errors.New("injected")
+	var syncs atomic.Int64
+	defer fault.Install(func(op fault.Op) error {
+		if op == fault.Sync && syncs.Add(1) == 1 {
+			return injected
+		}
+		return nil
+	})()
+	w, block := NewWriter(create(t)), noise(blockSize)
+	for range 2 * syncStep / blockSize {
+		_, _ = w.Write(block)
+		w.await(0) // the disk keeps up
+	}
+	wentDirect := w.direct != nil
+	if err := w.Flush(); wentDirect != errors.Is(err, injected) {
+		t.Errorf("got %v after %d syncs", err, syncs.Load())
+	}
+}
+
 func BenchmarkWriter(b *testing.B) {
 	const writes = 700
 	data := noise(750_001)
