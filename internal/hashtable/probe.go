@@ -53,7 +53,11 @@ func (t *Table) find(b *batch, keys []string, ids []uint32) {
 	if len(t.slots) > sparseSlots {
 		touch(t.slots, b.hash[:len(keys)], t.shift)
 	}
-	for open := b.matchFirst(t.slots, t.shift, ids); len(open) > 0; {
+	open := b.matchFirst(t.slots, t.shift, ids)
+	if len(t.slots) > sparseSlots {
+		b.touchFurther(t.slots, open)
+	}
+	for len(open) > 0 {
 		open = b.matchNext(t.slots, open, ids)
 	}
 	if len(long) > 0 {
@@ -67,6 +71,16 @@ func (t *Table) find(b *batch, keys []string, ids []uint32) {
 func touch(slots []slot, hashes []uint64, shift uint) (sum uint32) {
 	for _, h := range hashes {
 		sum += slots[h>>(shift&63)].id
+	}
+	return sum
+}
+
+// touchFurther loads the cache line in which the probes of the open keys may go on.
+//
+//go:noinline
+func (b *batch) touchFurther(slots []slot, open []uint8) (sum uint32) {
+	for _, i := range open {
+		sum += slots[(b.at[i]+3)&uint64(len(slots)-1)].id
 	}
 	return sum
 }
