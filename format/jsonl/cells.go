@@ -3,6 +3,7 @@ package jsonl
 import (
 	"errors"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,6 +92,9 @@ type cellReader struct {
 	found   []bool
 	missing int
 	scratch []byte
+
+	usual  shape // of the rows being read, up to the last path; empty unless all are its own members
+	cellOf []int // of each lead, or -1
 }
 
 func newCellReader(paths []string) format.CellReader {
@@ -102,14 +106,56 @@ func newCellReader(paths []string) format.CellReader {
 func (r *cellReader) read(rows []format.Row, cells []format.Cell) (int, error) {
 	r.scratch = r.scratch[:0]
 	clear(cells[:len(rows)*len(r.paths)])
+	if r.usual = r.usual[:0]; len(rows) >= leastAlike {
+		r.learn(rows[0].Data)
+	}
+	unusual := 0
 	for i, row := range rows {
+		r.cells = cells[i*len(r.paths):]
+		if len(r.usual) > 0 && unusual <= 2+i/2 && r.readUsual(row.Data) { // otherwise trying costs more than it saves
+			continue
+		}
 		clear(r.found)
-		r.cells, r.missing = cells[i*len(r.paths):], len(r.paths)
+		unusual, r.missing = unusual+1, len(r.paths)
 		if !r.search(row.Data, skipSpace(row.Data, 0), "") {
 			return i, errInvalid
 		}
 	}
 	return len(rows), nil
+}
+
+func (r *cellReader) learn(row string) {
+	r.usual, r.cellOf = r.usual.learn(row), r.cellOf[:0]
+	missing := len(r.paths)
+	for _, l := range r.usual {
+		leadsInto := func(path string) bool { return at(path, len(l.name)) == '.' && strings.HasPrefix(path, l.name) }
+		if missing == 0 || slices.ContainsFunc(r.paths, leadsInto) {
+			break
+		}
+		cell := slices.Index(r.paths, l.name)
+		if cell >= 0 && !slices.Contains(r.cellOf, cell) {
+			missing--
+		} else {
+			cell = -1
+		}
+		r.cellOf = append(r.cellOf, cell)
+	}
+	if r.usual = r.usual[:len(r.cellOf)]; missing > 0 {
+		r.usual = r.usual[:0]
+	}
+}
+
+// readUsual sets the cells of a row if it has the usual shape. Otherwise it may set some, as search would.
+func (r *cellReader) readUsual(row string) bool {
+	start, end := 0, 0
+	for k, cell := range r.cellOf {
+		if start, end = r.usual[k].pass(row, end); end < 0 {
+			return false
+		} else if cell >= 0 {
+			r.set(&r.cells[cell], row[start:end])
+		}
+	}
+	return true
 }
 
 // search looks in the value at text[start] for the paths that begin with prefix.

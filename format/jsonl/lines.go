@@ -32,15 +32,18 @@ func begin(file storage.File, _ int, head string, whole bool) (textscan.Layout, 
 
 // eachRow validates the lines of a block, and passes on those that are not blank, without their endings.
 func eachRow(block textscan.Block, yield func(line int64, row string) error) error {
+	var usual shape
 	for text, line := block.Text, block.Line; text != ""; line++ {
-		start := skipSpace(text, 0)
-		end := start
+		end := skipSpace(text, 0)
 		if end < len(text) && text[end] != '\n' {
-			if end = skipValue(text, start, 0); end < 0 {
+			if end = usual.skip(text); end < 0 {
 				return invalid(block.File, line, text, ^end)
 			}
 			if end = skipSpace(text, end); end < len(text) && text[end] != '\n' {
 				return invalid(block.File, line, text, end)
+			}
+			if len(usual) == 0 && len(text) > leastAlike*end {
+				usual = usual.learn(text[:end])
 			}
 			if err := yield(line, strings.TrimSuffix(text[:end], "\r")); err != nil {
 				return err

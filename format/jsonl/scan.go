@@ -54,6 +54,11 @@ func skipObject(text string, i, depth int) int {
 	if i = skipSpace(text, i+1); at(text, i) == '}' {
 		return i + 1
 	}
+	return skipMembers(text, i, depth)
+}
+
+// skipMembers skips the rest of an object, from the start of a member.
+func skipMembers(text string, i, depth int) int {
 	for at(text, i) == '"' {
 		if i = skipString(text, i); i < 0 {
 			return i
