@@ -40,7 +40,7 @@ type Type interface {
 type Task struct {
 	Context context.Context
 	Part    int // the partition that a MapPartition is called for
-	// Row is the index of the next record and Rows their total, for an operator that follows a batch edge.
+	// Row is the index of the next record and Rows their total, after a batch edge or a numbered source.
 	Row, Rows int64
 	// Position grows with the input order from task to task.
 	Position uint64
