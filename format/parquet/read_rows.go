@@ -47,19 +47,22 @@ func (v *vector) measure(l *leaf, sizes []int) (each int) {
 		for i, text := range v.texts[:len(sizes)] {
 			sizes[i] += textSize(text, maxDef)
 		}
+	case len(v.texts) == 0:
+		return head
 	default:
-		value := 0
+		texts, value := v.texts, 0
 		for i, def := range v.defs[:len(sizes)] {
-			if def != maxDef {
-				sizes[i]++
-				continue
-			}
-			sizes[i] += textSize(v.texts[value], maxDef)
-			value++
+			// Nulls cannot be predicted, so the next text is measured regardless.
+			has := hasValue(def, maxDef)
+			sizes[i] += 1 + has*(textSize(texts[min(value, len(texts)-1)], maxDef)-1)
+			value += has
 		}
 	}
 	return 0
 }
+
+// hasValue returns 1, or 0 for a null, without a branch.
+func hasValue(def, maxDef byte) int { return (int(def^maxDef) - 1) >> 8 & 1 }
 
 func textSize(text string, maxDef byte) int { return uvarintSize(len(text)+int(maxDef)) + len(text) }
 
@@ -106,23 +109,28 @@ func (v *vector) scatterTexts(maxDef byte, out []byte, ends []int) {
 		defs = v.defs[v.entryAt:]
 	}
 	for i, at := range ends {
-		if i < len(defs) && defs[i] != maxDef {
-			out[at], ends[i] = defs[i], at+1
-			continue
+		def := maxDef
+		if i < len(defs) {
+			def = defs[i]
 		}
-		text := texts[value]
-		value++
-		if uint(len(text)-1) < stride {
-			if low, high, ok := view.Peek(text); ok {
+		// A short text is moved even for a null, which cannot be predicted.
+		if value < len(texts) && uint(len(texts[value])-1) < stride {
+			if low, high, ok := view.Peek(texts[value]); ok {
+				has := hasValue(def, maxDef)
+				length := has * len(texts[value])
 				field := out[at : at+1+stride]
-				field[0] = maxDef + byte(len(text))
+				field[0] = def + byte(length)
 				binary.LittleEndian.PutUint64(field[1:], low)
 				binary.LittleEndian.PutUint64(field[9:], high)
-				ends[i] = at + 1 + len(text)
+				ends[i], value = at+1+length, value+has
 				continue
 			}
 		}
-		ends[i] = putText(out, at, text, maxDef)
+		if def != maxDef {
+			out[at], ends[i] = def, at+1
+		} else {
+			ends[i], value = putText(out, at, texts[value], maxDef), value+1
+		}
 	}
 	v.valueAt = value
 }

@@ -102,7 +102,7 @@ func (w *Worker) RunShare(ctx context.Context, work *Work, share Share) (result 
 	defer rescue(nil, &err)
 	s := w.newStage(ctx, work, share)
 	defer s.cancel()
-	if w.releaseHeadroom == nil && share.Bytes > 2*headroom && w.config.Memory >= 32*headroom {
+	if w.releaseHeadroom == nil && share.Bytes > headroom/2 && w.config.Memory >= 32*headroom {
 		w.releaseHeadroom = slab.Headroom(headroom)
 	}
 	if err := s.receiveVariables(); err != nil {
