@@ -1,5 +1,8 @@
 """Each command under one memory limit: at the usual size, with 64 threads, and at ten times the size."""
 
+import re
+from dataclasses import replace
+
 from compare import Workload, compare
 from core import GROUP, JOIN, SORT, SORT_CSV, WORDCOUNT, within
 from inputs import lines
@@ -27,8 +30,14 @@ WORKLOADS = {
 }
 
 
+def cached(work: Workload) -> Workload:
+    """Reads the inputs beforehand, since the other jobs' files may have pushed them out of the page cache."""
+    inputs = re.findall(r"(?<= )\w+\.(?:txt|csv)\b", re.sub(r"-o \S+", "", work.cleave))
+    return replace(work, setup=f"{work.setup}\ncat /dev/null {' '.join(inputs)} > /dev/null")
+
+
 def scales(bench: Workbench, name: str) -> bool:
-    mb, work = bench.settings.mb, WORKLOADS[name]
+    mb, work = bench.settings.mb, cached(WORKLOADS[name])
     small = compare(bench, f"{name}, {mb} MB", within(work, MEMORY_MB), mb)
     crowded = compare(bench, f"{name}, {mb} MB, -p 64", within(work, MEMORY_MB, " -p 64"), mb)
     large = compare(bench, f"{name}, {GROWTH * mb} MB", within(work, MEMORY_MB), GROWTH * mb)

@@ -6,10 +6,11 @@
 package blocks
 
 import (
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cleave/cleave/internal/slab"
 )
@@ -121,16 +122,14 @@ func (s *Store) Lend(bytes int64) (giveBack func(), err error) {
 	return giveBack, err
 }
 
-// Discard frees the memory of every set. Only Close may follow.
-func (s *Store) Discard() { s.memory.close() }
-
-// Close frees every set.
+// Close frees every set. Further calls do nothing.
 func (s *Store) Close() error {
-	s.Discard()
-	var errs []error
+	// The files go first, since the system may be writing them to the disk for nothing.
+	var closing errgroup.Group
 	for _, file := range s.files {
-		errs = append(errs, file.Close())
+		closing.Go(file.Close)
 	}
-	s.sets, s.files, s.idle = nil, nil, nil
-	return errors.Join(errs...)
+	s.memory.close()
+	s.files, s.idle, s.sets = nil, nil, nil
+	return closing.Wait()
 }

@@ -65,8 +65,9 @@ func Execute(ctx context.Context, worker *Worker, scheduler Scheduler) (err erro
 		d.pending = d.pending[1:]
 	}
 	check(ctx.Err())
-	var freeing sync.WaitGroup // while the commits wait for the disk
-	freeing.Go(d.store.Discard)
+	// The store is freed while the commits wait for the disk.
+	var freeing sync.WaitGroup
+	freeing.Go(func() { _ = d.store.Close() }) // all that was spilled has been read and checked
 	defer freeing.Wait()
 	for _, output := range outputs {
 		d.commit(output)
