@@ -59,6 +59,13 @@ type Partials[T any] interface {
 	Reset()
 }
 
+// FreeingPartials are Partials that hold memory which the garbage collector does not manage.
+type FreeingPartials[T any] interface {
+	Partials[T]
+	// Free is called once and last, whether the job succeeds or fails.
+	Free()
+}
+
 // KeyingPartials are Partials that also encode a CustomKey, so that a record that has to be parsed is
 // parsed once. AppendKeys is called for each batch, and then Add.
 type KeyingPartials[T any] interface {
@@ -103,6 +110,12 @@ type erasedPartials[T any] struct{ Partials[T] }
 
 func (p erasedPartials[T]) Add(batch op.Batch, groups []uint32, position uint64) error {
 	return p.Partials.Add(recordsOf[T](batch), groups, position)
+}
+
+func (p erasedPartials[T]) Free() {
+	if freeing, ok := p.Partials.(FreeingPartials[T]); ok {
+		freeing.Free()
+	}
 }
 
 // A keyLender is a Merger whose results may point into their keys, if nothing keeps them.

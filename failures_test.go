@@ -163,6 +163,36 @@ func leakCheck(t *testing.T) func() {
 	}
 }
 
+// heldFlags are Partials that count how many of them have not been freed.
+type heldFlags struct {
+	dearFlags
+	made, held *atomic.Int32
+	err        error
+}
+
+func (h heldFlags) NewPartials() cleave.Partials[Purchase] {
+	h.made.Add(1)
+	h.held.Add(1)
+	return &h
+}
+
+func (h *heldFlags) Add(batch []Purchase, groups []uint32, position uint64) error {
+	return errors.Join(h.dearFlags.Add(batch, groups, position), h.err)
+}
+
+func (h *heldFlags) Free() { h.held.Add(-1) }
+
+func TestPartialsAreFreedOnce(t *testing.T) {
+	for _, want := range []error{nil, errBoom} {
+		var made, held atomic.Int32
+		env := cleave.NewEnv(cleave.Parallelism(3))
+		cleave.AggregateBatches(cleave.FromSlice(env, purchases).GroupBy(byTown), &heldFlags{made: &made, held: &held, err: want}).Collect()
+		if _, err := env.Execute(t.Context()); !errors.Is(err, want) || made.Load() == 0 || held.Load() != 0 {
+			t.Errorf("got %v, want %v; %d of %d are not freed", err, want, held.Load(), made.Load())
+		}
+	}
+}
+
 func TestCancelling(t *testing.T) {
 	blocked, writer := io.Pipe()
 	for name, build := range map[string]func(env *cleave.Env, cancel func()) cleave.DataSet[string]{

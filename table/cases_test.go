@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cleave/cleave/internal/slab"
 	"github.com/cleave/cleave/table"
 )
 
@@ -148,6 +149,15 @@ func TestGroupedFiles(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestGroupGivesItsMemoryBack(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s setting) {
+		before := slab.InUse()
+		input := in(write(t, "in.csv", "k,v\n"+numbered(1, 30_000, "%d,1\n")))
+		s.run(t, table.Group{Input: input, Keys: keys("k"), Aggregates: aggregates("sum v"), Output: table.Output{Path: "out.csv"}})
+		equal(t, slab.InUse(), before)
+	})
 }
 
 func TestAggregateOfText(t *testing.T) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/cleave/cleave"
@@ -16,9 +17,10 @@ import (
 // What does not fit a sum's words goes to a format.Sum beside them.
 type partials struct {
 	*grouping
-	stride int
-	words  []int64
-	wide   map[int]*format.Sum // by the index of the sum's first word
+	stride   int
+	words    []int64
+	wordSlab []byte
+	wide     map[int]*format.Sum // by the index of the sum's first word
 	// wideBytes is about what they take.
 	wideBytes int64
 	picked    []byte // each is its room, its length, and what appendPick makes
@@ -137,7 +139,10 @@ func (p *partials) addRest(index int, group uint32, row []format.Row, cells []fo
 
 func (p *partials) growTo(length int) {
 	if old := len(p.words); length > old {
-		p.words = slab.Roomy(p.words, length-old)[:length]
+		if 8*length > len(p.wordSlab) {
+			p.wordSlab = slab.Lengthen(p.wordSlab, 8<<bits.Len(uint(length-1)))
+		}
+		p.words = view.Slice[int64](p.wordSlab)[:length]
 		clear(p.words[old:])
 	}
 }
@@ -199,7 +204,7 @@ func addShort(words *[2]int64, units int64, scale int32) bool {
 }
 
 func (p *partials) Size() (int64, bool) {
-	const growth = 3 // a slice on the heap, while it is copied to a larger one
+	const growth = 3 // a slice, while it is copied to a larger one
 	return int64(growth*(8*len(p.words)+len(p.picked))) + p.wideBytes, false
 }
 
@@ -207,3 +212,6 @@ func (p *partials) Reset() {
 	clear(p.wide)
 	p.words, p.wideBytes, p.picked = p.words[:0], 0, p.picked[:1]
 }
+
+// Free implements cleave.FreeingPartials.
+func (p *partials) Free() { slab.Free(p.wordSlab) }

@@ -69,6 +69,7 @@ func (t *thread) newCombining(node *plan.Node, emit op.Emit) op.Emit {
 		t.onDrain(flush)
 	}
 	t.onClose(c.table.Free)
+	t.onClose(c.partials.Free)
 	return c.add
 }
 

@@ -116,7 +116,7 @@ func (t *Table) Reserve(keys int) {
 	slab.Free(t.slotSlab)
 	t.slotSlab, t.slots, t.shift = memory, slots, shift
 
-	t.offsetSlab = resize(t.offsetSlab, (keyLimit(size)+1)*offsetBytes)
+	t.offsetSlab = slab.Lengthen(t.offsetSlab, (keyLimit(size)+1)*offsetBytes)
 	t.offsets = view.Slice[uint64](t.offsetSlab)
 }
 
@@ -140,19 +140,11 @@ func moveSlots(to, from []slot, shift uint) {
 	}
 }
 
-// resize moves b to a slab of that length.
-func resize(b []byte, size int) []byte {
-	resized := slab.New(size)
-	copy(resized, b)
-	slab.Free(b)
-	return resized
-}
-
 // store copies a new key and returns its id. There must be room for the id.
 func (t *Table) store(key string) uint32 {
 	end := t.textUsed + len(key)
 	if end > len(t.text) {
-		t.text = resize(t.text, t.textFor(end))
+		t.text = slab.Lengthen(t.text, t.textFor(end))
 	}
 	copy(t.text[t.textUsed:], key)
 	t.count++

@@ -85,6 +85,7 @@ type Combiner interface {
 	// Size returns the bytes held, and whether the partial results may also point into their records.
 	Size() (bytes int64, pins bool)
 	Reset()
+	Free()
 }
 
 // Matches finds the build side's records of a broadcast join. It is safe for concurrent use.

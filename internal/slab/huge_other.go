@@ -2,6 +2,8 @@
 
 package slab
 
+func extend([]byte, int) (_ []byte, ok bool) { return nil, false }
+
 func adviseHugePages([]byte) {}
 
 func advisePopulate([]byte) {}

@@ -82,13 +82,23 @@ func FreeAll(slabs [][]byte) {
 }
 
 // Grow returns a slab with the contents and length of b and room for at least capacity bytes.
-// If that is a new one, b is freed.
+// It takes the place of b, which is not to be used or freed.
 func Grow(b []byte, capacity int) []byte {
 	if capacity <= cap(b) {
 		return b
 	}
-	grown := New(max(capacity, cap(b)+cap(b)/2))[:len(b)]
+	capacity = max(capacity, cap(b)+cap(b)/2)
+	if cap(b) >= hugePage && capacity%hugePage == 0 {
+		if grown, ok := extend(b[:cap(b)], capacity); ok {
+			inUse.Add(int64(capacity - cap(b)))
+			return grown[:len(b)]
+		}
+	}
+	grown := New(capacity)[:len(b)]
 	copy(grown, b)
 	Free(b)
 	return grown
 }
+
+// Lengthen is Grow to a length. The bytes that it adds may hold anything.
+func Lengthen(b []byte, length int) []byte { return Grow(b, length)[:length] }

@@ -41,6 +41,22 @@ func TestGrowKeepsTheContents(t *testing.T) {
 	Free(b)
 }
 
+func TestLengthenKeepsTheContentsAndTheCount(t *testing.T) {
+	before := InUse()
+	var b, want []byte
+	// Whole huge pages can be remapped. The length between them leaves a slab that cannot.
+	for i, length := range []int{hugePage, 2 * hugePage, 4 * hugePage, 6*hugePage + 8, 12 * hugePage, 24 * hugePage} {
+		if b = Lengthen(b, length); len(b) != length || !bytes.HasPrefix(b, want) || InUse()-before != int64(cap(b)) {
+			t.Fatalf("Lengthen to %d gave length %d and a count of %d, or other contents", length, len(b), InUse()-before)
+		}
+		want = append(want, bytes.Repeat([]byte{byte(i + 1)}, length-len(want))...)
+		copy(b, want)
+	}
+	if Free(b); InUse() != before {
+		t.Errorf("%d bytes are still counted", InUse()-before)
+	}
+}
+
 func TestLargeSlabsAreOffTheHeap(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("slabs come from the heap here")
