@@ -140,7 +140,6 @@ func (a *remoteArea) commit(ctx context.Context, m *Manifest, encoded []byte) er
 	// Whatever failed may have failed because another run finished first: the manifest decides.
 	stored, readErr := readFile(ctx, a.fsys, a.target.Child(ManifestName).String())
 	if readErr != nil {
-		a.abort()
 		return cmp.Or(err, readErr)
 	}
 	a.clear()

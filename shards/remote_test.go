@@ -51,6 +51,10 @@ func TestRemoteRerunAfterEveryFailure(t *testing.T) {
 	}
 }
 
+func TestRemoteResumedCommitCanBeRetried(t *testing.T) {
+	failEveryResumedCommit(t, withS3, func() string { return remoteFolder(t) }, func(dir string) { checkRemote(t, dir, "xy", 2) })
+}
+
 func TestRemoteRaceHasOneWinner(t *testing.T) {
 	for range 3 {
 		dir := remoteFolder(t)

@@ -27,9 +27,10 @@ type Staging struct {
 	dir      string
 	location string
 	area     area // nil once ended
+	resumed  bool
 }
 
-// An area is where the parts wait. Exactly one of commit, abort and release ends it.
+// An area is where the parts wait. Exactly one of abort, release and a commit that succeeds ends it.
 type area interface {
 	commit(ctx context.Context, m *Manifest, encoded []byte) error
 	keep(until time.Time) error
@@ -56,7 +57,7 @@ func Resume(ctx context.Context, fsys *storage.FS, dir, location string, overwri
 var errForeignLocation = errors.New("the staging to resume was not begun for it")
 
 func start(ctx context.Context, fsys *storage.FS, dir, location string, overwrite bool) (s *Staging, err error) {
-	s = &Staging{dir: dir}
+	s = &Staging{dir: dir, resumed: location != ""}
 	switch {
 	case dir == "" || dir == "-":
 		return nil, errors.New("parts need a folder, and cannot go to standard output")
@@ -76,19 +77,25 @@ func (s *Staging) Location() string { return s.location }
 
 // Commit checks that the parts that m lists are staged, writes the manifest with the current version, and
 // makes the folder visible. Staged parts that m does not list are dropped. It ends the staging even when it
-// fails, and the target then holds the whole old output or the whole new one.
+// fails, and the target then holds the whole old output or the whole new one. The parts are then dropped,
+// unless the staging was resumed: those are left for the next [Resume], to commit or to abort.
 func (s *Staging) Commit(ctx context.Context, m *Manifest) error {
 	if s.area == nil {
 		return writeError(s.dir, fs.ErrClosed)
 	}
 	encoded, err := m.encode()
-	if err != nil {
-		s.Abort()
-		return writeError(s.dir, err)
+	if err == nil {
+		err = s.area.commit(ctx, m, encoded)
 	}
-	area := s.area
-	s.area = nil
-	return writeError(s.dir, area.commit(ctx, m, encoded))
+	switch {
+	case err == nil:
+		s.area = nil
+	case s.resumed:
+		s.Release()
+	default:
+		s.Abort()
+	}
+	return writeError(s.dir, err)
 }
 
 // Abort drops the staged parts. Once the staging has ended it does nothing, so it can be deferred.

@@ -189,6 +189,40 @@ func TestDeathAtEveryStep(t *testing.T) {
 	})
 }
 
+// failEveryResumedCommit fails each call of a resumed commit in turn, and leaves it to another process to finish.
+func failEveryResumedCommit(t *testing.T, fsys *storage.FS, newDir func() string, check func(dir string)) {
+	for n, reached := 1, true; reached; n++ {
+		dir := newDir()
+		s, err := Begin(t.Context(), fsys, dir, true)
+		must(t, err)
+		m, err := stage(t, fsys, s, "x", "y")
+		must(t, err)
+		s.Release()
+		resume := func() *Staging {
+			resumed, err := Resume(t.Context(), fsys, dir, s.Location(), true)
+			must(t, err)
+			return resumed
+		}
+		failing := resume()
+		reached = atCall(n, func(first bool) error {
+			if first {
+				return errInjected
+			}
+			return nil
+		}, func() { _ = failing.Commit(t.Context(), m) })
+		must(t, resume().Commit(t.Context(), m))
+		check(dir)
+	}
+}
+
+func TestAResumedCommitCanBeRetried(t *testing.T) {
+	bothSwaps(t, func(t *testing.T, dir string) {
+		failEveryResumedCommit(t, local,
+			func() string { must(t, write(t, local, dir, "a", "b")); return dir },
+			func(dir string) { checkAlone(t, dir, "xy") })
+	})
+}
+
 func TestLiveAndKeptStagingsSurvive(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
 	s, err := Begin(t.Context(), local, dir, true)

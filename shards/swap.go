@@ -11,7 +11,15 @@ import (
 )
 
 func (a *localArea) commit(ctx context.Context, m *Manifest, encoded []byte) error {
-	defer a.abort()
+	if err := a.publish(ctx, m, encoded); err != nil {
+		_ = a.repair() // whoever holds the staging next tries again
+		return err
+	}
+	a.abort() // all that is left is the old output
+	return nil
+}
+
+func (a *localArea) publish(ctx context.Context, m *Manifest, encoded []byte) error {
 	switch {
 	case exists(a.path(partsName)):
 		if err := a.seal(m, encoded); err != nil {
