@@ -129,11 +129,21 @@ func saveAs[T any](ctx context.Context, s store, name string, exclusive bool, va
 	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
-	return s.write(ctx, name, exclusive, func(w io.Writer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// A store may carry out an abandoned request seconds later, when the job has been cleaned up.
+	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(saveGrace, giveUp) })()
+	return s.write(patient, name, exclusive, func(w io.Writer) error {
 		_, err := w.Write(encoded.Bytes())
 		return err
 	})
 }
+
+// saveGrace is how long a cancelled save still waits for the store's answer.
+const saveGrace = 10 * time.Second
 
 // once returns the value that is stored under a name, and first computes it if there is none.
 // Of several processes that do so at the same time, all get the same one.
